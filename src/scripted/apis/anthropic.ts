@@ -44,7 +44,7 @@ export const anthropic: Api<Body> = {
     const opening = { ...rest, content: [], stop_reason: null, usage: usage && { ...usage, output_tokens: 1 } };
     yield named({ type: 'message_start', message: opening });
     for (const [index, block] of content.entries()) {
-      if ('text' in block) {
+      if (!('input' in block)) {
         yield named({ type: 'content_block_start', index, content_block: { ...block, text: '' } });
         for (const text of piecesOf(block.text)) {
           yield named({ type: 'content_block_delta', index, delta: { type: 'text_delta', text } }, text);
