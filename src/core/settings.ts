@@ -55,6 +55,8 @@ export interface Settings extends AgentChoice {
   sandbox: SandboxSettings;
   prompt?: string;
   notify: { command?: string; url?: string };
+  /** How many items may run at once. A flag only. */
+  jobs: number;
 }
 
 export const CONFIG_FILE = 'loop.config.yaml';
@@ -82,4 +84,5 @@ export const DEFAULT_SETTINGS: Settings = {
   workspace: { copy: ['node_modules', '.venv', 'vendor'] },
   sandbox: { read: [], hosts: [], ports: [], env: [] },
   notify: {},
+  jobs: 1,
 };

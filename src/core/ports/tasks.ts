@@ -42,7 +42,7 @@ export interface Task {
 export interface TaskReview {
   /** Has the agent's additions, with every mark as it was before. Added items are open. */
   task: Task;
-  /** Ids of the items that it ticked, and of assigned items that it deleted. */
+  /** Ids of the items that it ticked, added ones too, and of assigned items that it deleted. */
   claimed: string[];
   /** Ids of done items that it unticked. */
   reopened: string[];
@@ -52,8 +52,8 @@ export interface TaskReview {
 }
 
 export interface TaskFormats {
-  /** Throws a UsageError that names the cause and the fix. */
-  read(path: string, bytes: Uint8Array): Task;
+  /** Throws a UsageError that names the cause and the fix. `allowEmpty` is for a plan that is yet to be written. */
+  read(path: string, bytes: Uint8Array, options?: { allowEmpty?: boolean }): Task;
   /** Ticks or unticks items, and the parents that follow from them. Every other byte is kept. */
   mark(task: Task, ids: string[], done: boolean): Task;
   /** Never throws: `edited` is hostile, and undefined if the file is gone or is no regular file. */
