@@ -24,7 +24,7 @@ export type CostLimit = 'usd' | 'tokens' | 'iteration_usd' | 'daily_usd' | 'mont
 export type MeterEvent =
   /** Bytes are moving; at most a few of these a second. */
   | { type: 'traffic' }
-  /** A call was settled. `contextTokens` is the size of its input, cached or not. */
+  /** A call was settled. `contextTokens` is the size of its input, cached or not; 0 if the provider did not say. */
   | { type: 'charged'; total: Cost; contextTokens: number }
   /** A request can never fit. It and all later ones in the session get the refusal that stops the agent. */
   | { type: 'refused'; limit: CostLimit }
@@ -58,6 +58,7 @@ export interface SessionOptions {
 export interface ReportedUsage {
   usd?: number;
   model?: string;
+  /** Without those read from or written to a cache. */
   inputTokens: number;
   outputTokens: number;
   cacheReadTokens?: number;

@@ -1,0 +1,82 @@
+import http, { type IncomingMessage } from 'node:http';
+import type { Outbound } from './headers.ts';
+
+/** Below the time for which servers keep an idle connection, so that a call is not sent into one that is closing. */
+const KEEP_ALIVE = { keepAlive: true, timeout: 4000 };
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Sending {
+  signal: AbortSignal;
+  /** The whole request has left, so the provider may bill it. */
+  onSent(): void;
+}
+
+/** The connections to providers. */
+export class Upstream {
+  readonly #env: Environment;
+  readonly #silenceMs: number;
+  readonly #agents = new Map<string, Promise<http.Agent>>();
+
+  constructor(env: Environment, silenceMs: number) {
+    this.#env = env;
+    this.#silenceMs = silenceMs;
+  }
+
+  async post({ url, headers }: Outbound, body: Buffer, { signal, onSent }: Sending): Promise<IncomingMessage> {
+    const agent = await this.#agentFor(url);
+    const { request } = url.protocol === 'https:' ? await import('node:https') : http;
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      let reply: IncomingMessage | undefined;
+      const options = { method: 'POST', agent, signal, timeout: this.#silenceMs };
+      const outgoing = request(url, { ...options, headers: { ...headers, 'content-length': body.length } });
+      outgoing.on('timeout', () => (reply ?? outgoing).destroy(new Error('it went silent')));
+      outgoing.on('error', reject);
+      outgoing.on('response', (response) => {
+        reply = response;
+        resolve(response);
+      });
+      outgoing.write(body, (error) => error || onSent());
+      outgoing.end();
+    });
+  }
+
+  async close(): Promise<void> {
+    for (const agent of await Promise.allSettled(this.#agents.values())) {
+      if (agent.status === 'fulfilled') agent.value.destroy();
+    }
+  }
+
+  #agentFor(url: URL): Promise<http.Agent> {
+    const agent = this.#agents.get(url.origin) ?? createAgent(url, proxyFor(url, this.#env));
+    this.#agents.set(url.origin, agent);
+    return agent;
+  }
+}
+
+export function proxyFor(url: URL, env: Environment): string | undefined {
+  const setting = (name: string) => env[name] || env[name.toUpperCase()];
+  const secure = url.protocol === 'https:';
+  const proxy = setting(secure ? 'https_proxy' : 'http_proxy');
+  if (!proxy || LOOPBACK.test(url.hostname)) return undefined;
+
+  const names = [`.${url.hostname}`, `.${url.hostname}:${url.port || (secure ? 443 : 80)}`];
+  const exempts = (rule: string) => rule === '*' || names.some((name) => name.endsWith(rule.replace(/^\*?\.?/, '.')));
+  const rules =
+    setting('no_proxy')
+      ?.toLowerCase()
+      .match(/[^\s,]+/g) ?? [];
+  if (rules.some(exempts)) return undefined;
+  return proxy.includes('://') ? proxy : `http://${proxy}`;
+}
+
+async function createAgent(url: URL, proxy: string | undefined): Promise<http.Agent> {
+  if (proxy) {
+    const { HttpsProxyAgent } = await import('https-proxy-agent');
+    return new HttpsProxyAgent(proxy, { keepAlive: true });
+  }
+  const { Agent } = url.protocol === 'https:' ? await import('node:https') : http;
+  return new Agent(KEEP_ALIVE);
+}
