@@ -14,9 +14,15 @@ const INSTRUCTIONS = ['CLAUDE.md', 'rules', 'skills', 'agents', 'commands', 'out
 const KEPT_SETTINGS = ['model', 'modelOverrides', 'effortLevel', 'alwaysThinkingEnabled', 'outputStyle', 'language'];
 const KEPT_VARIABLES =
   /^(ANTHROPIC_\w*MODEL|CLAUDE_CODE_(SUBAGENT_MODEL|EFFORT_LEVEL|MAX_OUTPUT_TOKENS|DISABLE_\w+)|MAX_THINKING_TOKENS|BASH_\w+_MS)$/;
-const CLOUD_SWITCHES = ['BEDROCK', 'VERTEX', 'FOUNDRY', 'MANTLE', 'ANTHROPIC_AWS'].map(
-  (name) => `CLAUDE_CODE_USE_${name}`,
-);
+const CLOUD_SWITCHES = [
+  'BEDROCK',
+  'VERTEX',
+  'FOUNDRY',
+  'MANTLE',
+  'ANTHROPIC_AWS',
+  'ANTHROPIC_GOOGLE_CLOUD',
+  'GATEWAY',
+].map((name) => `CLAUDE_CODE_USE_${name}`);
 const CLOUD_VARIABLES = /^(ANTHROPIC_|CLAUDE_CODE_(USE|SKIP)_|CLOUD_ML_|VERTEX_)/;
 const SUBSCRIPTION_TOKEN = 'CLAUDE_CODE_OAUTH_TOKEN';
 const TOOLS = 'Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Agent,Skill,WebFetch,WebSearch';

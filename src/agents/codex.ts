@@ -39,7 +39,8 @@ export const codex: Adapter = {
       command: (endpoint, privateHome) => ({
         args: [
           ...['exec', '--json', '--ephemeral', '--skip-git-repo-check', '--dangerously-bypass-approvals-and-sandbox'],
-          ...['--disable', 'plugins'],
+          // Both call hosts of their own, and apps would act on the user's connected accounts.
+          ...['--disable', 'plugins', '--disable', 'apps'],
           ...(model ? [`--model=${model}`] : []),
           ...(endpoint ? providerFlags(endpoint) : []),
         ],

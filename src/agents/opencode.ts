@@ -78,7 +78,7 @@ export const opencode: Adapter = {
             snapshot: false,
           }),
           OPENCODE_CONFIG: '',
-          OPENCODE_CONFIG_DIR: '',
+          OPENCODE_CONFIG_DIR: join(home, '.config/opencode'),
           OPENCODE_DISABLE_AUTOUPDATE: '1',
           OPENCODE_DISABLE_MODELS_FETCH: '1',
           OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
