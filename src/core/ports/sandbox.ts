@@ -36,6 +36,8 @@ export interface Exit {
 export interface Enclosure {
   /** Where a process finds `Place.tree`. */
   readonly treePath: string;
+  /** Where a process finds a readable path. It differs only inside the checkout, which the tree covers. `run` applies it to argv. */
+  pathInside(path: string): string;
   /** Resolves once the process and everything that it started are gone. They also die if loopctl is killed. */
   run(launch: Launch): Promise<Exit>;
   /** Leaves nothing in HOME from the last process. */
