@@ -42,6 +42,8 @@ export interface SandboxSettings {
 
 /** Flags over front matter over loop.config.yaml over the defaults. */
 export interface Settings extends AgentChoice {
+  /** The git remote that the run lives in; a flag only. */
+  remote?: string;
   fallback: AgentChoice[];
   /** Unset: the project's usual test command. */
   checks?: string[];

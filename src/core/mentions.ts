@@ -1,0 +1,46 @@
+import { posix } from 'node:path';
+import { parse } from 'shell-quote';
+
+const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|source|\.)$/;
+const WRAPPER = /^(env|exec|time|timeout|npx|uv|poetry|run|\d+[smh]?|\w+=.*|-.*)$/;
+
+/** The simple commands in a shell line, each as its words. */
+export function simpleCommands(line: string): string[][] {
+  const commands: string[][] = [[]];
+  for (const token of tokensOf(line)) {
+    if (typeof token === 'string') commands.at(-1)?.push(token);
+    else if ('op' in token && ['&&', '||', ';', '|', '&', '(', ')'].includes(token.op)) commands.push([]);
+  }
+  return commands.filter((words) => words.length > 0);
+}
+
+/** The files that a shell line runs as programs; those that it only looks at are left out. */
+export function scriptsRunBy(line: string): string[] {
+  let folder = '.';
+  return simpleCommands(line).flatMap((words) => {
+    const [program = '', ...args] = words.slice(words.findIndex((word) => !WRAPPER.test(word)));
+    if (program === 'cd') folder = posix.join(folder, args[0] ?? '.');
+    const runsNoFile = args.some((arg) => ['--check', '-c', '-e', '-p', '-m'].includes(arg));
+    if (INTERPRETER.test(posix.basename(program))) {
+      const script = args.find((arg) => !arg.startsWith('-') && /[./]/.test(arg)) ?? args[0];
+      return script && !script.startsWith('-') && !runsNoFile ? [posix.join(folder, script)] : [];
+    }
+    return program.includes('/') && !posix.isAbsolute(program) ? [posix.join(folder, program)] : [];
+  });
+}
+
+/** Every word of a text or a shell line that could be a path. */
+export function possiblePaths(text: string): string[] {
+  const quotedSpans = [...text.matchAll(/`([^`\n]{1,300})`|"([^"\n]{1,300})"|'([^'\n]{1,300})'/g)];
+  const spans = quotedSpans.map((match) => match[1] ?? match[2] ?? match[3] ?? '');
+  const words = text.split(/[\s`"'()<>[\]{},;|&=*:]+/).map((word) => word.replace(/^@/, '').replace(/[.!?]+$/, ''));
+  return [...new Set([...spans, ...words])].filter(Boolean);
+}
+
+function tokensOf(line: string): ReturnType<typeof parse> {
+  try {
+    return parse(line.replaceAll('\n', ';'), (name) => `$${name}`);
+  } catch {
+    return line.split(/\s+/);
+  }
+}

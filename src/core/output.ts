@@ -1,0 +1,57 @@
+import { createHash } from 'node:crypto';
+import { lastBytes, printable } from './text.ts';
+
+const VOLATILE_DETAILS = [
+  /\d{4}-\d\d-\d\d[T ]?/g,
+  /\b(Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +\w+ +\w+/g,
+  /\d\d?:\d\d:\d\d([.,]\d+)?Z?/g,
+  /\d+(\.\d+)? ?(ns|[µu]s|ms|s|secs?|seconds?|m|mins?|minutes?)\b/g,
+  /\b(duration\w*|elapsed|took|pid|port|seed)\W{0,3}\d+(\.\d+)?/gi,
+  /(\/private)?\/(tmp|var\/folders)\/[^\s/:'"]+/g,
+  /\b(0x[\da-f]+|(?=[a-f-]*\d)[\da-f-]{8,})\b/gi,
+  /(\.\w+|localhost|node|\.\d+):\d+(:\d+)?/g,
+  /\bline \d+/g,
+];
+const SIGNS_OF_FAILURE = /^\s*not ok\b|\bFAIL(ED|URES?)?\b|[✖✗×●] |\w*Error\b|\berror(\[\w+\])?:|panicked at/m;
+const USEFUL_BYTES = 2_000;
+
+/** Equal for outputs that differ only in times, addresses, line numbers and the like. Counts are kept. */
+export function signatureOf(output: string): string {
+  const stable = VOLATILE_DETAILS.reduce((text, pattern) => text.replace(pattern, '#'), printable(output));
+  const lines = stable.split('\n').map((line) => line.trim().replace(/\s+/g, ' '));
+  // Runners that work in parallel print the same results in another order.
+  return createHash('sha256').update(lines.sort().join('\n')).digest('hex').slice(0, 16);
+}
+
+/** The end of a failing command's output; and its first failure too, where passing tests have pushed that out. */
+export function usefulEnd(output: string): string {
+  const text = printable(output).trim();
+  const end = lastBytes(text, USEFUL_BYTES);
+  const firstFailure = text.search(SIGNS_OF_FAILURE);
+  if (firstFailure < 0 || firstFailure >= text.length - end.length) return end;
+  const lineStart = text.lastIndexOf('\n', firstFailure) + 1;
+  const start = Math.max(lineStart, firstFailure - 200);
+  return `${text.slice(start, start + USEFUL_BYTES * 0.6)}\n${lastBytes(text, USEFUL_BYTES * 0.4)}`;
+}
+
+/** Keeps the last bytes of a stream in a fixed amount of memory. */
+export class Tail {
+  readonly #buffer: Buffer;
+  #length = 0;
+
+  constructor(maxBytes: number) {
+    this.#buffer = Buffer.allocUnsafe(maxBytes);
+  }
+
+  push(chunk: Uint8Array): void {
+    const added = chunk.subarray(-this.#buffer.length);
+    const kept = Math.min(this.#length, this.#buffer.length - added.length);
+    this.#buffer.copyWithin(0, this.#length - kept, this.#length);
+    this.#buffer.set(added, kept);
+    this.#length = kept + added.length;
+  }
+
+  text(): string {
+    return this.#buffer.toString('utf8', 0, this.#length);
+  }
+}

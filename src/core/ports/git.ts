@@ -1,0 +1,57 @@
+import type { DiffStat, Revision } from '../events.ts';
+import type { Place } from './sandbox.ts';
+
+export interface FileChange {
+  path: string;
+  kind: 'added' | 'modified' | 'deleted';
+}
+
+/** New bytes for a path, or the path as it is in a commit (where it may be absent). */
+export type FileEdit = { path: string } & ({ bytes: Uint8Array } | { asIn: string });
+
+/** The run's own git objects, and its branch in the user's repository. */
+export interface Store {
+  readFile(commit: string, path: string): Promise<Buffer | undefined>;
+  listFiles(commit: string): Promise<string[]>;
+  changes(from: string, to: string): Promise<FileChange[]>;
+  patch(from: string, to: string): Promise<string>;
+  /** A commit on `parent` with these edits; `parent` itself if they change nothing. */
+  edit(parent: Revision, edits: FileEdit[], message: string): Promise<Revision>;
+  /** One commit on `tip` with the changes of `result`, and with `edits` in place of any merge of those paths. */
+  join(tip: Revision, result: Revision, edits: FileEdit[]): Promise<Revision | { conflicts: string[] }>;
+  /** Moves the branch to `commit` soon, without holding up the run. */
+  publish(commit: string): void;
+  /** Puts a commit that is not on the branch under a ref in the user's repository, and names the ref. */
+  keep(label: string, commit: string): Promise<string>;
+}
+
+export interface Snapshot {
+  result: Revision;
+  stat: DiffStat;
+  changes: FileChange[];
+  /** Protected paths that were put back. */
+  restored: string[];
+  nestedRepositories: string[];
+}
+
+/** A copy of the files for the agent or the checks. Everything in its place is hostile. */
+export interface Workspace {
+  readonly place: Place;
+  /** It has been filled and set up, and may hold unsaved work. */
+  exists(): boolean;
+  /** Starts again from nothing, with dependencies from the checkout, or else from another workspace. */
+  fill(revision: Revision, dependenciesFrom?: Workspace): Promise<void>;
+  /** What `setup` left is from now on neither checkpointed nor cleaned away. */
+  finishSetup(): Promise<void>;
+  /** Notes that a process is about to run in it. */
+  willChange(): void;
+  /** Makes the files equal to `revision`, bar ignored ones, with a new .git. */
+  reset(revision: Revision): Promise<void>;
+  /** Commits what differs from `from`. */
+  snapshot(from: Revision, options: { message: string; isProtected(path: string): boolean }): Promise<Snapshot>;
+  /** Subjects of the commits that the agent made in its own .git. */
+  agentCommits(): string[];
+  read(area: 'tree' | 'exchange', path: string, maxBytes: number): Buffer | undefined;
+  write(area: 'tree' | 'exchange', path: string, content: Uint8Array | string): void;
+  clearExchange(): void;
+}
