@@ -3,7 +3,7 @@ import { parse, stringify } from 'smol-toml';
 import { UsageError } from '../core/errors.ts';
 import type { Access, Adapter, Direct, Endpoint, Variables } from './adapter.ts';
 import { codexDecoder } from './decoders/codex.ts';
-import { type JsonObject, objectAt, pick, textAt } from './json.ts';
+import { type JsonObject, objectAt, parseOrUndefined, pick, textAt } from './json.ts';
 import { fileStore, hasLogin, type Login, storedLogin } from './login.ts';
 import { hostsIn, keyAccess, keyFrom, keyIn, NO_KEY, routeTo, variablesLike } from './providers.ts';
 import { copiesOf, readSettings } from './user-files.ts';
@@ -14,6 +14,7 @@ const KEPT_SETTINGS = [
   ...['personality', 'developer_instructions', 'project_doc_max_bytes', 'project_doc_fallback_filenames'],
 ];
 const UNROUTABLE_SETTINGS = ['query_params', 'http_headers', 'env_http_headers', 'auth', 'aws'];
+const MANAGED_PLAN = /^(business|enterprise|edu|hc)/;
 const CHATGPT_BACKEND = 'https://chatgpt.com/backend-api';
 
 export const codex: Adapter = {
@@ -27,7 +28,10 @@ export const codex: Adapter = {
     const id = textAt(config, 'model_provider') || 'openai';
     const provider = objectAt(config, 'model_providers', id);
     const access = directAccess(id, provider, env) ?? (await routedAccess(config, provider, env, folder));
-    const ownProvider = { model_provider: id, model_providers: pick(objectAt(config, 'model_providers'), [id]) };
+    const ownProvider = {
+      ...pick(config, ['model_provider', 'openai_base_url', 'chatgpt_base_url']),
+      model_providers: pick(objectAt(config, 'model_providers'), [id]),
+    };
     const kept = { ...pick(config, KEPT_SETTINGS), ...('obstacle' in access ? ownProvider : {}) };
 
     return {
@@ -82,7 +86,11 @@ async function routedAccess(config: JsonObject, provider: JsonObject, env: Varia
   if (!chosenKey && (await hasLogin(login))) {
     const backend = (textAt(config, 'chatgpt_base_url') || CHATGPT_BACKEND).replace(/\/$/, '');
     const route = routeTo('openai', configuredUrl || `${backend}/codex`);
-    return { route, billing: 'ChatGPT subscription (login)', subscription: true, login };
+    const payer = { billing: 'ChatGPT subscription (login)', subscription: true, login };
+    const plan = planOf(stored);
+    if (!MANAGED_PLAN.test(plan)) return { ...payer, route };
+    const obstacle = `a ChatGPT ${plan} login, whose policies it must fetch from the provider’s own host`;
+    return { ...payer, obstacle, env: {}, hosts: hostsIn([backend]) };
   }
 
   const key = chosenKey ?? keyIn(env, ['OPENAI_API_KEY']);
@@ -98,6 +106,12 @@ function ownProviderAccess(provider: JsonObject, env: Variables): Access {
   const key = keyIn(env, [variable]) ?? keyFrom('config.toml', textAt(provider, 'experimental_bearer_token'));
   if (variable && !key) throw new UsageError(`Codex’s provider needs ${variable}, which is not set.`, 'Set it.');
   return keyAccess('openai', textAt(provider, 'base_url'), key ?? NO_KEY);
+}
+
+function planOf(login: JsonObject): string {
+  const [, claims = ''] = textAt(login, 'tokens', 'id_token').split('.');
+  const parsed = parseOrUndefined(Buffer.from(claims, 'base64url').toString());
+  return textAt(parsed, 'https://api.openai.com/auth', 'chatgpt_plan_type');
 }
 
 function chatGptLogin(folder: string): Login {

@@ -12,6 +12,8 @@ const OPENCODE_AUTH = '.local/share/opencode/auth.json';
 const codexProvider = (lines) => ({
   '.codex/config.toml': `model_provider = "own"\n[model_providers.own]\nbase_url = "${GATEWAY}/v1"\n${lines}`,
 });
+const claims = btoa(JSON.stringify({ 'https://api.openai.com/auth': { chatgpt_plan_type: 'enterprise' } }));
+const ENTERPRISE = { id_token: `x.${claims}.x`, access_token: 'a', refresh_token: 'r' };
 const refusal = (message, fix) => ({ message: expect.stringMatching(message), fix: expect.stringMatching(fix) });
 
 describe.each([
@@ -110,6 +112,7 @@ test.each([
     },
     'cloudcode-pa.googleapis.com',
   ],
+  ['codex', 'a ChatGPT enterprise login', { files: { '.codex/auth.json': { tokens: ENTERPRISE } } }, 'chatgpt.com'],
   ['opencode', 'its login to openai', { files: { [OPENCODE_AUTH]: { openai: { type: 'oauth' } } } }, 'chatgpt.com'],
 ])('%s with %s needs meter: reported', async (name, setting, user, host) => {
   await expect(findFor(name, user)).rejects.toMatchObject(refusal(setting, 'meter: reported'));

@@ -90,7 +90,10 @@ export const CLIS = [
 
 const base64 = (value) => Buffer.from(json(value)).toString('base64url');
 const IN_A_DAY = Date.now() + 86_400_000;
-const claims = { exp: Math.floor(IN_A_DAY / 1000), 'https://api.openai.com/auth': { chatgpt_plan_type: 'plus' } };
+const claims = {
+  exp: Math.floor(IN_A_DAY / 1000),
+  'https://api.openai.com/auth': { chatgpt_plan_type: 'plus', chatgpt_account_id: 'account', chatgpt_user_id: 'user' },
+};
 const JWT = `${base64({ alg: 'none' })}.${base64(claims)}.made-up`;
 
 /** Made-up subscriptions: the token that the provider should see, and the files in the user's home. */

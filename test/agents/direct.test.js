@@ -40,7 +40,15 @@ async function runAgent(
   const { argv, env: own } = agent.command({ meter: access, home, treePath: tree });
   const { stdout, stderr, exitCode } = await execa(argv[0], argv.slice(1), {
     cwd: tree,
-    env: { PATH, HOME: home, TMPDIR: folderWith(), ...own, ...variables },
+    env: {
+      PATH,
+      HOME: home,
+      TMPDIR: folderWith(),
+      HTTPS_PROXY: server.url,
+      NO_PROXY: '127.0.0.1',
+      ...own,
+      ...variables,
+    },
     extendEnv: false,
     input: 'Do the work.',
     reject: false,
