@@ -1,15 +1,15 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import type { Provider } from '../core/ports/meter.ts';
 import type { Access, Adapter, Endpoint, User } from './adapter.ts';
 import { opencodeDecoder } from './decoders/opencode.ts';
 import { type JsonObject, numberAt, objectAt, omit, pick, textAt } from './json.ts';
 import { fileStore, type Login } from './login.ts';
+import { AUTH_FILE, type Installation, optionsOf, readInstallation } from './opencode-settings.ts';
 import { hostsIn, keyAccess, keyFrom, keyIn, NO_KEY, PROVIDERS, variablesLike } from './providers.ts';
-import { copiesOf, readSettings, readUserFile } from './user-files.ts';
+import { copiesOf } from './user-files.ts';
 
 const INSTRUCTIONS = ['AGENTS.md', 'agent', 'agents', 'command', 'commands', 'skill', 'skills'];
-const AUTH_FILE = '.local/share/opencode/auth.json';
 
 /** opencode's SDKs want the API's version in the base URL. */
 const BUILT_IN: Record<Provider, { version: string; keys: string[]; model: string }> = {
@@ -24,13 +24,6 @@ const PROVIDER_BY_SDK = new Map<string, Provider>([
   ['@ai-sdk/openai-compatible', 'openai'],
   ['@ai-sdk/google', 'google'],
 ]);
-
-interface Installation extends User {
-  folder: string;
-  config: JsonObject;
-  authFile: string;
-  auth: JsonObject;
-}
 
 export const opencode: Adapter = {
   package: 'opencode-ai',
@@ -90,22 +83,6 @@ export const opencode: Adapter = {
   },
 };
 
-function readInstallation({ env, home }: User): Installation {
-  const folder = join(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode');
-  const files = ['config.json', 'opencode.json', 'opencode.jsonc'].map((name) => join(folder, name));
-  const layers = [...files, ...(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG] : [])].map((file) => readSettings(file));
-  const provider = Object.assign({}, ...layers.map((layer) => objectAt(layer, 'provider')));
-  const authFile = env.XDG_DATA_HOME ? join(env.XDG_DATA_HOME, 'opencode/auth.json') : join(home, AUTH_FILE);
-  return {
-    env,
-    home,
-    folder,
-    config: Object.assign({}, ...layers, { provider }),
-    authFile,
-    auth: readSettings(authFile),
-  };
-}
-
 function defaultModel({ env, config, auth }: Installation): string {
   for (const [id, { keys, model }] of Object.entries(BUILT_IN)) {
     if (id in auth || keyIn(env, keys) || textAt(config, 'provider', id, 'options', 'apiKey')) return `${id}/${model}`;
@@ -113,15 +90,6 @@ function defaultModel({ env, config, auth }: Installation): string {
   throw new UsageError(
     'opencode has no model set, and no key for Anthropic, OpenAI or Google.',
     'Run `opencode auth login`, or set ANTHROPIC_API_KEY, or choose a model with --model provider/model.',
-  );
-}
-
-/** A provider's options, with opencode's {env:NAME} and {file:PATH} filled in. */
-function optionsOf(id: string, { config, env, home, folder }: Installation): JsonObject {
-  const fill = (_: string, kind: string, name: string) =>
-    (kind === 'env' ? env[name] : readUserFile(resolve(folder, name.replace(/^~/, home)))?.trim()) ?? '';
-  return JSON.parse(JSON.stringify(objectAt(config, 'provider', id, 'options')), (_, value) =>
-    typeof value === 'string' ? value.replace(/\{(env|file):([^}]+)\}/g, fill) : value,
   );
 }
 
@@ -133,7 +101,8 @@ function accessTo(id: string, installation: Installation): Access {
   const ownUrl = textAt(options, 'baseURL');
   const provider = builtIn ?? (ownUrl ? PROVIDER_BY_SDK.get(sdk) : undefined);
   if (textAt(auth, id, 'type') === 'oauth') return directAccess(id, `its login to ${id}`, installation);
-  if (!provider) return directAccess(id, `the provider "${id}", which has no baseURL for a known API`, installation);
+  if (!provider)
+    return directAccess(id, `a provider with no provider.${id}.options.baseURL for a known API`, installation);
   if (options.headers) return directAccess(id, `provider.${id}.options.headers`, installation);
 
   const { version, keys } = BUILT_IN[provider];
