@@ -7,7 +7,7 @@ import { frontMatterSchema, type Layer } from './schema.ts';
 
 /** `agent` and `model` are not here: other tools' front matter has those too. */
 const OUR_KEYS = /^(limits?|checks?|until|protect|may[-_]?change|(max[-_]?)?(iterations|usd)|max[-_]?(time|cost))$/i;
-const KEY_LIKE = /^[ \t]*["'{]*([\w.-]+)["']?[ \t]*[:=]/gm;
+const KEY_LIKE = /(?:^|[{,])[ \t]*["']?([\w.-]+)["']?[ \t]*[:=]/gm;
 
 /** The settings that a task gives: its front matter's `loop:` key, and the checks that it lists. */
 export function taskLayer(task: Task): Layer {

@@ -3,12 +3,14 @@ import type { Task } from '../core/ports/tasks.ts';
 
 const BEST_FIRST = ['prd.json', 'fix_plan.md', 'implementation_plan.md'];
 const PATH_LIKE = /[\p{L}\p{N}_@~$:./\\-]+/gu;
-const LONGEST_PATH = 1024;
+const LONGEST_PATH = 255;
 
 /** The files, relative to the repository's root, from which a prose task may take its items. Best first. */
 export function itemFileNames(task: Task): string[] {
   if (task.items.length > 0) return [];
-  const words = (task.brief.match(PATH_LIKE) ?? []).filter((word) => word.length <= LONGEST_PATH);
+  const words = (task.brief.match(PATH_LIKE) ?? []).filter(
+    (word) => word.length <= LONGEST_PATH && /\.(json|md)/i.test(word),
+  );
   const mentions = [...new Set(words)].map(withoutPunctuation);
   const paths = BEST_FIRST.flatMap((name) => mentions.filter((mention) => namesFile(mention, name)))
     // The @ is either how an agent is pointed at a file or, in older Ralph projects, part of its name.

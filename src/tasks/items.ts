@@ -4,7 +4,7 @@ import { type Entry, groupBy, isRequired, lineageOf } from './outline.ts';
 import { clip } from './text.ts';
 
 /** A parent's words are repeated for each of its leaves, so they are bounded. */
-const MAX_PARENT_DETAILS = 4000;
+const MAX_PARENT_DETAILS = 2000;
 
 export function itemsOf(plan: Plan, done: ReadonlySet<Entry>): Item[] {
   const items = new Map([...plan].map(([leaf, waits]) => [leaf, itemOf(leaf, waits, done.has(leaf))]));
@@ -32,9 +32,10 @@ function itemOf(leaf: Entry, waits: Entry[], done: boolean): Item {
 }
 
 function detailsOf(leaf: Entry, parents: Entry[]): string {
+  const shorten = (text: string) => clip(text, MAX_PARENT_DETAILS);
   const parts = [
     leaf.context.length > 0 ? `Under: ${leaf.context.join(' > ')}` : '',
-    ...parents.map((parent) => clip(`Part of: ${parent.text}\n${parent.details}`, MAX_PARENT_DETAILS).trimEnd()),
+    ...parents.map((parent) => `Part of: ${shorten(parent.text)}\n${shorten(parent.details)}`.trimEnd()),
     leaf.details,
   ];
   return parts.filter((part) => part !== '').join('\n');

@@ -26,9 +26,9 @@ export interface Entry {
   details: string;
   wording: string[];
   mark: Mark;
-  /** These two hold for its children too. */
+  /** Holds for its children too. */
   optional: boolean;
-  /** Labels. */
+  /** The labels of the entries that it and its children wait for. */
   needs: string[];
   checks: string[];
   /** Lower goes first; unset goes last. */

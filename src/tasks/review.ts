@@ -5,7 +5,7 @@ import { type Entry, isLeaf, lineageOf, type Outline } from './outline.ts';
 import { invert, type Pairs, pairEntries, singlesAmong } from './pairing.ts';
 import { pairDespiteRewording } from './rewording.ts';
 import { hasPlainMark, readSheet, type Sheet, sheetOf, spellingOf, withEdits, withMarks } from './sheet.ts';
-import { sameBytes, unlessRefused } from './text.ts';
+import { resultOrRefusal, sameBytes, unlessRefused } from './text.ts';
 
 export function review(before: Task, edited: Uint8Array | undefined, assigned: string[]): TaskReview {
   const untouched = { task: before, claimed: [], reopened: [], added: [], restored: [] };
@@ -18,8 +18,10 @@ export function review(before: Task, edited: Uint8Array | undefined, assigned: s
     const idsWhere = (wasDone: boolean) => flipped.filter((leaf) => old.done.has(leaf) === wasDone).map(idOf);
     return { ...untouched, claimed: idsWhere(false), reopened: idsWhere(true) };
   }
-  const next = unlessRefused(() => readSheet(before.path, edited));
-  if (!next) return { ...untouched, restored: ['the task file, which could no longer be read'] };
+  const next = resultOrRefusal(() => readSheet(before.path, edited));
+  if (next instanceof Error) {
+    return { ...untouched, restored: [`the task file, which could no longer be read (${next.message})`] };
+  }
   return reviewEdits(old, next, new Set(assigned));
 }
 
@@ -98,8 +100,10 @@ function rebuild(old: Sheet, next: Sheet, assigned: ReadonlySet<string>): Sheet 
     (outline) => invert(pairsFrom(outline)),
   );
   if (!rebuilt) return undefined;
-  const losses = lossesOf(old.outline, rebuilt.outline, pairEntries(old.outline, rebuilt.outline));
-  return losses.length === 0 ? rebuilt : undefined;
+  const pairs = pairEntries(old.outline, rebuilt.outline);
+  if (lossesOf(old.outline, rebuilt.outline, pairs).length > 0) return undefined;
+  // A ticked namesake that went in above an old item now stands for it.
+  return withOldMarks(old, rebuilt, pairs);
 }
 
 function idOf(entry: Entry): string {

@@ -90,12 +90,21 @@ export function problemIn(source: Source, offset: number, problem: string, fix: 
   return problemAt({ path: source.path, line }, problem, fix);
 }
 
-/** Undefined where `read` refuses its input. */
-export function unlessRefused<T>(read: () => T): T | undefined {
+/** Far below the size limit, a file of tiny pieces could still exhaust a parser's memory. */
+export function tooManyPieces(path: string): UsageError {
+  return problemAt({ path }, 'The file has too many lines, blocks or values to read.', 'Split it up.');
+}
+
+export function resultOrRefusal<T>(read: () => T): T | UsageError {
   try {
     return read();
   } catch (error) {
-    if (error instanceof UsageError) return undefined;
+    if (error instanceof UsageError) return error;
     throw error;
   }
+}
+
+export function unlessRefused<T>(read: () => T): T | undefined {
+  const result = resultOrRefusal(read);
+  return result instanceof UsageError ? undefined : result;
 }

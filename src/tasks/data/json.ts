@@ -1,6 +1,6 @@
 import { type Node as JsonNode, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
-import { problemIn, type Source } from '../text.ts';
-import { listNode, mapNode, type Node, refuseDepth } from './tree.ts';
+import { problemIn, type Source, tooManyPieces } from '../text.ts';
+import { listNode, MAX_VALUES, mapNode, type Node, refuseDepth } from './tree.ts';
 
 export function parseJson(source: Source): Node {
   refuseBrokenJson(source);
@@ -11,11 +11,19 @@ export function parseJson(source: Source): Node {
 /** Stops at the first fault, where building the tree would go on guessing, or overflow the stack. */
 function refuseBrokenJson(source: Source): void {
   let depth = 0;
-  const enter = (offset: number) => refuseDepth(source, offset, ++depth);
+  let values = 0;
+  const count = () => {
+    if (++values > MAX_VALUES) throw tooManyPieces(source.path);
+  };
+  const enter = (offset: number) => {
+    count();
+    refuseDepth(source, offset, ++depth);
+  };
   const leave = () => depth--;
   visit(
     source.text,
     {
+      onLiteralValue: count,
       onObjectBegin: enter,
       onArrayBegin: enter,
       onObjectEnd: leave,

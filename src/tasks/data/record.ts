@@ -24,6 +24,7 @@ export interface MarkField {
 }
 
 export const SUBTASKS = 'subtasks';
+const MAX_ID_LENGTH = 200;
 /** Fields that the formats' own tools, or their prompts, have the agent rewrite. */
 const FREE_FIELDS = ['notes', 'completionNotes', 'updatedAt', 'metadata'];
 
@@ -36,7 +37,8 @@ export function booleanMark(key: string): MarkField {
 export function readRecord(source: Source, node: Node, markField: MarkField, detailKeys: string[]): RecordEntry {
   const text = oneLine(scalarOf(source, node, 'title') ?? '');
   if (text === '') throw problemIn(source, node.start, 'This item has no title.', 'Give it a "title" field.');
-  const label = scalarOf(source, node, 'id');
+  const label = scalarOf(source, node, 'id') || undefined;
+  if (label && label.length > MAX_ID_LENGTH) throw problemIn(source, node.start, 'This id is too long.', 'Shorten it.');
   return {
     node,
     id: '',

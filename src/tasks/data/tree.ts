@@ -11,6 +11,7 @@ export interface Node extends Span {
   isBlock?: boolean;
 }
 
+export const MAX_VALUES = 400_000;
 const MAX_DEPTH = 64;
 
 export function mapNode(source: Source, span: Span, pairs: [string, Node][]): Node {

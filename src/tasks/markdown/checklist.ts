@@ -3,7 +3,6 @@ import { oneLine, problemAt, splitLines } from '../text.ts';
 import type { Box, Page } from './page.ts';
 
 const BOX = /^\[(\s*|[ ]?[xX][ ]?|[-/~])\](?![([:])(\\?\*(?=\s))?/;
-const STRAY_BOX = /^\s*(?:[-*+•–—]|\d+[.)])\s*\[[ xX]\](?![([])\s*\S/;
 const CODE_SPAN = /^(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)/;
 
 export type Place = Pick<Box, 'page' | 'line' | 'headings' | 'context'>;
@@ -55,14 +54,6 @@ export function readCodeSpan(text: string): { code: string; rest: string } | und
   const [span, , code] = CODE_SPAN.exec(text) ?? [];
   if (span === undefined || !code?.trim()) return undefined;
   return { code: code.trim(), rest: text.slice(span.length) };
-}
-
-/** A line that was meant as an item, but that Markdown takes for running text, would never be worked on. */
-export function refuseStrayBoxes(paragraph: string, { page, line }: Place): void {
-  const stray = splitLines(paragraph).findIndex((text) => STRAY_BOX.test(text));
-  if (stray < 0) return;
-  const fix = 'Start it with "- [ ] ", in plain spaces, indented at most four more than the item above.';
-  throw problemOn(page, line + stray, 'This looks like an item, but Markdown does not read it as one.', fix);
 }
 
 export function problemOn(page: Page, line: number, problem: string, fix: string): Error {

@@ -1,15 +1,11 @@
-import MarkdownIt, { type Token } from 'markdown-it';
+import type { Token } from 'markdown-it';
 import { clip, oneLine } from '../text.ts';
-import { type Place, problemOn, readBox, readCheck, refuseStrayBoxes } from './checklist.ts';
+import { blocksOf } from './blocks.ts';
+import { type Place, problemOn, readBox, readCheck } from './checklist.ts';
+import { refuseNearMisses } from './near-misses.ts';
 import type { Box, Heading, Page } from './page.ts';
 
-const MAX_NESTING = 64;
 const MAX_TITLE = 200;
-
-const parser = new MarkdownIt('commonmark', { maxNesting: MAX_NESTING });
-// Only blocks matter here. Link definitions are the one block whose parsing can take quadratic time.
-parser.core.ruler.enableOnly(['block']);
-parser.block.ruler.disable('reference');
 
 interface ListItem {
   end: number;
@@ -20,7 +16,7 @@ interface ListItem {
 
 /** Fills the page with the boxes, headings and snippets from `bodyLine` on. */
 export function scan(page: Page, bodyLine: number): void {
-  const tokens = parser.parse('\n'.repeat(bodyLine) + page.lines.slice(bodyLine).join('\n'), {});
+  const tokens = blocksOf(page, bodyLine);
   const items: ListItem[] = [];
   let headings: Heading[] = [];
   let context: string[] = [];
@@ -29,8 +25,7 @@ export function scan(page: Page, bodyLine: number): void {
     const [line, end] = token.map ?? [0, 0];
     const item = items.at(-1);
     const place = { page, line, headings, context: item?.context ?? context };
-    // The parser skips what lies deeper, without a word.
-    if (token.level >= MAX_NESTING - 1) throw problemOn(page, line, 'This is nested too deeply.', 'Flatten it.');
+    refuseNearMisses(token, page);
 
     if (token.type === 'list_item_open') {
       items.push({ end, box: item?.box, context: place.context });
@@ -40,7 +35,6 @@ export function scan(page: Page, bodyLine: number): void {
       page.snippets.push({ kind: 'code', text: token.content, headings });
     } else if (token.type === 'inline') {
       const opener = tokens[index - 1];
-      refuseStrayBoxes(token.content, place);
       if (item && tokens[index - 2]?.type === 'list_item_open') {
         readListItem(token, item, place);
       } else if (!item && opener?.type === 'heading_open') {

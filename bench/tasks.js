@@ -1,0 +1,69 @@
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const [SMALL, LARGE] = [2500, 10_000];
+/** Linear growth gives 4, and quadratic growth 16. */
+const MAX_GROWTH = 8;
+
+const records = (count, write) => Array.from({ length: count }, (_, index) => write(index));
+const FILES = {
+  'task.md': (count) => records(count, (n) => `- [ ] Build part ${n}\n  - with a test\n`).join(''),
+  'prd.json': (count) => {
+    const story = (n) => ({ id: n, title: `Build part ${n}`, passes: false, dependsOn: n > 0 ? [n - 1] : [] });
+    return JSON.stringify({ userStories: records(count, story) }, null, 2);
+  },
+  'tasks.yaml': (count) =>
+    `tasks:\n${records(count, (n) => `  - title: Build part ${n}\n    completed: false\n`).join('')}`,
+};
+
+export default async function benchTasks() {
+  const formats = await loadFormats();
+  return Object.entries(FILES).flatMap(([path, write]) => {
+    const large = timings(formats, path, write(LARGE));
+    const small = timings(formats, path, write(SMALL));
+    return Object.keys(large).map((step) => {
+      const growth = large[step] / small[step];
+      return {
+        measure: `${path}: ${step}, ${LARGE} items against ${SMALL}`,
+        value: `${growth.toFixed(1)}x (${large[step].toFixed(0)} ms)`,
+        target: `at most ${MAX_GROWTH}x`,
+        ok: growth <= MAX_GROWTH,
+      };
+    });
+  });
+}
+
+function timings(formats, path, text) {
+  const bytes = Buffer.from(text);
+  const task = formats.read(path, bytes);
+  const assigned = [task.items.at(-1).id];
+  const reworded = Buffer.from(text.replace('Build part 7', 'Skip part 7'));
+  return {
+    read: fastest(() => formats.read(path, bytes)),
+    'tick and review': fastest(() => formats.review(task, formats.mark(task, assigned, true).bytes, assigned)),
+    'review a rewording': fastest(() => formats.review(task, reworded, assigned)),
+  };
+}
+
+/** In milliseconds of CPU time, which other load on the machine disturbs least. */
+function fastest(act) {
+  const times = records(3, () => {
+    const start = process.cpuUsage();
+    act();
+    const { user, system } = process.cpuUsage(start);
+    return (user + system) / 1000;
+  });
+  return Math.min(...times);
+}
+
+async function loadFormats() {
+  const bundle = new URL('../.cache/bench/tasks.cjs', import.meta.url);
+  await build({
+    entryPoints: [fileURLToPath(new URL('../src/tasks/formats.ts', import.meta.url))],
+    outfile: fileURLToPath(bundle),
+    bundle: true,
+    platform: 'node',
+    mainFields: ['module', 'main'],
+  });
+  return (await import(bundle.href)).default.taskFormats;
+}
