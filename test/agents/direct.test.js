@@ -127,6 +127,22 @@ test.each(LOGINS)(
   },
 );
 
+test.each(LOGINS)('$name reports its subscription’s usage limit', async ({ name, files }) => {
+  const reset = Math.floor(Date.now() / 1000) + 7200;
+  const headers = {
+    'anthropic-ratelimit-unified-status': 'rejected',
+    'anthropic-ratelimit-unified-reset': String(reset),
+    'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+  };
+  const body = { type: 'error', error: { type: 'usage_limit_reached', message: 'Limit reached.', resets_at: reset } };
+  const server = await scriptedModel(() => ({ error: { status: 429, headers, body } }));
+  const run = await runAgent({ name }, server, { userFiles: files(server.url) });
+
+  expect(run.eventsOf('error'), run.output).toEqual([]);
+  // Codex gives the time only as prose.
+  expect(run.eventsOf('usage-limit').at(-1).resetAt).toBe(name === 'claude' ? reset * 1000 : undefined);
+});
+
 test('a login that Codex renews is saved for the user', async () => {
   const { token, files } = LOGINS.find(({ name }) => name === 'codex');
   const renewed = { id_token: token, access_token: `${token}-renewed`, refresh_token: 'renewed' };

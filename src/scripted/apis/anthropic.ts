@@ -1,5 +1,5 @@
 import type { Usage } from '../script.ts';
-import { type Answer, type Api, type Content, named, piecesOf, shellCall, takeUntil, textOf } from './api.ts';
+import { type Answer, type Api, type Content, named, piecesOf, promptAndTurn, shellCall, textOf } from './api.ts';
 
 interface Body {
   model: string;
@@ -24,11 +24,7 @@ export const anthropic: Api<Body> = {
   read: (body) => ({
     model: body.model,
     stream: body.stream === true,
-    prompt: takeUntil(body.messages, ({ role }) => role === 'assistant')
-      .filter(({ role }) => role === 'user')
-      .map(({ content }) => textOf(content))
-      .join('\n'),
-    turn: body.messages.filter(({ role }) => role === 'assistant').length,
+    ...promptAndTurn(body.messages),
     toolResults: body.messages
       .flatMap(({ content }) => (typeof content === 'string' ? [] : content))
       .filter(({ type }) => type === 'tool_result')

@@ -47,6 +47,14 @@ export function takeUntil<Item>(items: Item[], isEnd: (item: Item) => boolean): 
   return end < 0 ? items : items.slice(0, end);
 }
 
+export function promptAndTurn(messages: { role: string; content: Content }[]): Pick<Question, 'prompt' | 'turn'> {
+  const opening = takeUntil(messages, ({ role }) => role === 'assistant').filter(({ role }) => role === 'user');
+  return {
+    prompt: opening.map(({ content }) => textOf(content)).join('\n'),
+    turn: messages.filter(({ role }) => role === 'assistant').length,
+  };
+}
+
 /** The call of whichever shell tool the client offers. */
 export function shellCall({ id, question, shell }: Answer) {
   if (shell === undefined) return undefined;

@@ -5,9 +5,9 @@ import {
   type Content,
   openAiError,
   piecesOf,
+  promptAndTurn,
   promptTokens,
   shellCall,
-  takeUntil,
   textOf,
 } from './api.ts';
 
@@ -28,11 +28,7 @@ export const chat: Api<Body> = {
   read: (body) => ({
     model: body.model,
     stream: body.stream === true,
-    prompt: takeUntil(body.messages, ({ role }) => role === 'assistant')
-      .filter(({ role }) => role === 'user')
-      .map(({ content }) => textOf(content))
-      .join('\n'),
-    turn: body.messages.filter(({ role }) => role === 'assistant').length,
+    ...promptAndTurn(body.messages),
     toolResults: body.messages.filter(({ role }) => role === 'tool').map(({ content }) => textOf(content)),
     tools: (body.tools ?? []).flatMap((tool) => tool.function?.name ?? []),
     outputCap: body.max_completion_tokens ?? body.max_tokens,
