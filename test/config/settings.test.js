@@ -66,6 +66,7 @@ test.each([
   [{ config: 'agent:\n  comand: x' }, /command/],
   [{ config: 'prices:\n  m: {input: 1}' }, /:2: "prices.m.output" needs a value/],
   [{ config: 'sandbox: {ports: [70000]}' }, /65535/],
+  [{ config: 'limits:\n  usd:\u00A05' }, /:2: .*no-break space/],
   [{ config: 'jobs: 2' }, /"jobs" is not a setting/],
   [{ config: '__proto__: {model: a}' }, /is not a setting/],
   [{ config: '#'.repeat(2 ** 20 + 1) }, /1 MB/],

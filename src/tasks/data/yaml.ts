@@ -3,10 +3,15 @@ import { clip, oneLine, problemIn, type Source, tooManyPieces } from '../text.ts
 import { listNode, MAX_VALUES, mapNode, type Node, refuseDepth } from './tree.ts';
 
 const STARTS_A_VALUE = /[\n,[\]{}]|[-?:&!"'] /g;
+const NO_BREAK_SPACE_AS_SYNTAX = /^[ -]*(?:\w+:)?\u00A0/m;
 const QUOTE_IT = 'put quotes around a value that holds ": " or starts with a symbol such as * or !';
 
 export function parseYaml(source: Source): Node {
   if ((source.text.match(STARTS_A_VALUE)?.length ?? 0) > MAX_VALUES) throw tooManyPieces(source.path);
+  const oddSpace = source.text.search(NO_BREAK_SPACE_AS_SYNTAX);
+  if (oddSpace >= 0) {
+    throw problemIn(source, oddSpace, 'This line has a no-break space.', 'Replace it with a plain space.');
+  }
   // The library's own search for repeated keys takes quadratic time, and it takes a lone CR for no line break.
   const document = parseDocument(source.text.replace(/\r(?!\n)/g, '\n'), { uniqueKeys: false, prettyErrors: false });
   // An unknown tag is only a warning, but it would turn the command "! grep x" into "grep x".

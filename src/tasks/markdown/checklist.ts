@@ -14,11 +14,14 @@ export function readBox(paragraph: string, place: Place): Box | undefined {
   const words = paragraph.slice(box.length).trim();
   if (words === '') return undefined;
 
-  const { page, line } = place;
+  const { page, line, headings, context } = place;
   const column = page.lines[line]?.indexOf(box) ?? 0;
   const start = (page.starts[line] ?? 0) + column;
   return {
-    ...place,
+    page,
+    line,
+    headings,
+    context,
     id: '',
     title: oneLine(splitLines(words)[0] ?? ''),
     text: oneLine(words),
