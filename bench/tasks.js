@@ -1,9 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
-const [SMALL, LARGE] = [2500, 10_000];
-/** Linear growth gives 4, and quadratic growth 16. */
-const MAX_GROWTH = 8;
+const [SMALL, LARGE] = [1000, 10_000];
+/** Linear growth gives 10, and quadratic growth 100. */
+const MAX_GROWTH = 25;
 
 const records = (count, write) => Array.from({ length: count }, (_, index) => write(index));
 const FILES = {
@@ -19,8 +19,8 @@ const FILES = {
 export default async function benchTasks() {
   const formats = await loadFormats();
   return Object.entries(FILES).flatMap(([path, write]) => {
-    const large = timings(formats, path, write(LARGE));
-    const small = timings(formats, path, write(SMALL));
+    const large = timings(formats, path, write(LARGE), 1);
+    const small = timings(formats, path, write(SMALL), LARGE / SMALL);
     return Object.keys(large).map((step) => {
       const growth = large[step] / small[step];
       return {
@@ -33,25 +33,26 @@ export default async function benchTasks() {
   });
 }
 
-function timings(formats, path, text) {
+/** A small file is worked on `repeats` times over, so that it pays its share of garbage collection. */
+function timings(formats, path, text, repeats) {
   const bytes = Buffer.from(text);
   const task = formats.read(path, bytes);
   const assigned = [task.items.at(-1).id];
   const reworded = Buffer.from(text.replace('Build part 7', 'Skip part 7'));
   return {
-    read: fastest(() => formats.read(path, bytes)),
-    'tick and review': fastest(() => formats.review(task, formats.mark(task, assigned, true).bytes, assigned)),
-    'review a rewording': fastest(() => formats.review(task, reworded, assigned)),
+    read: fastest(repeats, () => formats.read(path, bytes)),
+    'tick and review': fastest(repeats, () => formats.review(task, formats.mark(task, assigned, true).bytes, assigned)),
+    'review a rewording': fastest(repeats, () => formats.review(task, reworded, assigned)),
   };
 }
 
 /** In milliseconds of CPU time, which other load on the machine disturbs least. */
-function fastest(act) {
+function fastest(repeats, act) {
   const times = records(3, () => {
     const start = process.cpuUsage();
-    act();
+    for (let round = 0; round < repeats; round++) act();
     const { user, system } = process.cpuUsage(start);
-    return (user + system) / 1000;
+    return (user + system) / 1000 / repeats;
   });
   return Math.min(...times);
 }
