@@ -18,6 +18,8 @@ export interface Status {
   iterations: number;
   items: ItemCounts;
   cost: Cost;
+  /** A subscription pays, so the dollars are API-equivalent. */
+  subscription?: boolean;
   workedSeconds: number;
   /** Items closed in this run: those that their own check proved, and those that rest on the agent's word. */
   proved: string[];
@@ -51,6 +53,7 @@ export function statusOf(state: RunState, { running, unfinishedCost }: Liveness)
     iterations: state.iterations.size,
     items: state.items,
     cost: { ...cost, usd: cost.usd === null ? null : Number(cost.usd.toFixed(8)) },
+    ...(state.session?.header.subscription && { subscription: true }),
     workedSeconds: Math.round(state.workedMs / 1000),
     proved: closedItems.filter((item) => item.basis === 'check').map((item) => item.text),
     claimed: closedItems.filter((item) => item.basis !== 'check').map((item) => item.text),

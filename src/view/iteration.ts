@@ -1,0 +1,80 @@
+import type { Finding } from '../core/events.ts';
+import { iterationFindings } from '../core/findings.ts';
+import { changedCode, type Iteration, type JudgedIteration, type RunState } from '../core/state.ts';
+import { oneLine, sentence } from '../core/text.ts';
+import { checksVerdict, lineChanges, MARKS, MOVES, shortCost } from './figures.ts';
+import type { Row } from './rows.ts';
+import type { Style, Tone } from './style.ts';
+
+const CORRECTIONS: Finding['kind'][] = ['mismatch', 'undone'];
+
+/** The one lasting line of an iteration, and under it whatever a person should know. */
+export function iterationRows(iteration: JudgedIteration, state: RunState, style: Style): Row[] {
+  const { number, orientation, finished, checkpoint, judged } = iteration;
+  const tone = toneOfIteration(iteration);
+  const checks = checksVerdict(judged.results);
+  const figures = [
+    style.dim(lineChanges(checkpoint.stat)),
+    style[checks.tone](checks.text.padEnd('checks pass'.length)),
+    style.dim(shortCost(finished.cost)),
+  ];
+  const line = {
+    lead: `${style[tone](MARKS[tone])} ${style.dim(String(number).padStart(2))} `,
+    text: `${style.accent(MOVES[orientation.move].padEnd('next item'.length))} ${jobOf(iteration, state)}${titleOf(iteration)}`,
+    aside: figures.join('  '),
+  };
+  return [line, ...remarksOn(iteration).map((remark) => remarkRow(style, remark.text, remark.tone))];
+}
+
+export function remarkRow(style: Style, text: string, tone: Tone = 'dim'): Row {
+  return { lead: `     ${style.dim('↳')} `, text: style[tone](text) };
+}
+
+export function remarksOn(iteration: JudgedIteration): { text: string; tone: Tone }[] {
+  const { ending, statements, refusedHosts } = iteration.finished;
+  const question = questionOf(iteration);
+  const corrections = iterationFindings(iteration).filter((finding) => CORRECTIONS.includes(finding.kind));
+  const remarks: [Tone, string | false | undefined][] = [
+    ['warn', ending.kind === 'cut' && sentence(`Cut, with its work kept: ${ending.detail}`)],
+    ['bad', ending.kind === 'failed' && `The agent failed: ${ending.message}`],
+    ['warn', ending.kind === 'usage-limit' && `The agent met a usage limit: ${ending.message}`],
+    ...corrections.map(({ text }): [Tone, string] => ['warn', text]),
+    ['warn', refusedHosts.length > 0 && `The sandbox refused ${refusedHosts.join(', ')}.`],
+    ['warn', statements.blocked !== undefined && `Set aside for a person: ${statements.blocked}`],
+    ['accent', question && `The agent said: ${question}`],
+  ];
+  return remarks.flatMap(([tone, text]) => (text ? [{ tone, text: oneLine(text, 1100) }] : []));
+}
+
+/** An agent that changes nothing and says something is usually asking, and nobody is there to answer. */
+export function questionOf(iteration: JudgedIteration): string | undefined {
+  const { summary, done, blocked, request } = iteration.finished.statements;
+  const acted = changedCode(iteration) || iteration.checkpoint.claimed.length > 0 || done;
+  const isExpected = blocked !== undefined || request !== undefined || iteration.orientation.move === 'audit';
+  return acted || isExpected || iteration.finished.ending.kind !== 'exited' ? undefined : summary || undefined;
+}
+
+export function lastQuestion(state: RunState | undefined): string | undefined {
+  const last = state?.unreviewed.at(-1);
+  return last && questionOf(last);
+}
+
+export function toneOfIteration({ finished, judged }: JudgedIteration): Tone {
+  if (finished.ending.kind === 'failed' || judged.broke.length > 0 || judged.undone.length > 0) return 'bad';
+  if (judged.setAside) return 'warn';
+  if (judged.closed.length > 0) return 'good';
+  if (finished.ending.kind !== 'exited' || finished.statements.blocked !== undefined) return 'warn';
+  return finished.statements.done && checksVerdict(judged.results).tone === 'good' ? 'good' : 'dim';
+}
+
+export function titleOf({ orientation }: Iteration): string {
+  return oneLine(orientation.assignment?.title ?? 'the task');
+}
+
+export function jobOf({ orientation, started }: Iteration, state: RunState): string {
+  return orientation.parallel || (state.session?.header.jobs ?? 1) > 1 ? `[job ${started.job}] ` : '';
+}
+
+export function isJudged(iteration: Iteration | undefined): iteration is JudgedIteration {
+  return iteration?.judged !== undefined;
+}
