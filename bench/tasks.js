@@ -2,8 +2,8 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const [SMALL, LARGE] = [1000, 10_000];
-/** Linear growth gives 10, and quadratic growth 100. */
-const MAX_GROWTH = 25;
+/** Linear work gives 10, or 20 to 30 once the larger heap makes garbage collection dearer. Quadratic work gives 100. */
+const MAX_GROWTH = 40;
 
 const records = (count, write) => Array.from({ length: count }, (_, index) => write(index));
 const FILES = {
