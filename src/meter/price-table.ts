@@ -11,16 +11,25 @@ interface Query {
   timestamp: Date;
 }
 
+/** A search of the table takes about a millisecond, and agents ask for the same few models. */
+const listings = new Map<string, { listing: ModelInfo; assumed: boolean }>();
+
 /** The table takes some 15 MB, so import this file only when a price is needed. */
 export function lookUp(query: Query): { prices: ModelPrice; assumed: boolean; coversTier: boolean } {
   const { provider, model, tier, timestamp } = query;
-  const known = (calcPrice({}, model, { providerId: provider }) ?? calcPrice({}, model))?.model;
-  const listing = known ?? newestOfFamily(model) ?? dearest(provider, timestamp);
+  const key = `${provider} ${model}`;
+  const { listing, assumed } = listings.get(key) ?? search(provider, model);
+  listings.set(key, { listing, assumed });
   return {
     prices: pricesOf(listing, timestamp, tier),
-    assumed: !known,
+    assumed,
     coversTier: listing.price_variants?.some(({ when }) => when.service_tier === tier) ?? false,
   };
+}
+
+function search(provider: Provider, model: string) {
+  const known = (calcPrice({}, model, { providerId: provider }) ?? calcPrice({}, model))?.model;
+  return { listing: known ?? newestOfFamily(model) ?? dearest(provider), assumed: !known };
 }
 
 function pricesOf(listing: ModelInfo, timestamp: Date, tier = 'default'): ModelPrice {
@@ -53,9 +62,9 @@ function versionOf(model: string): number {
   return Number(major) * 100 + Number(minor);
 }
 
-function dearest(provider: Provider, timestamp: Date): ModelInfo {
-  const outputPrice = (listing: ModelInfo) => {
-    const price = pricesOf(listing, timestamp).output_mtok ?? 0;
+function dearest(provider: Provider): ModelInfo {
+  const outputPrice = ({ prices }: ModelInfo) => {
+    const price = (Array.isArray(prices) ? prices.at(-1)?.prices : prices)?.output_mtok ?? 0;
     return typeof price === 'number' ? price : price.base;
   };
   return modelsOf(provider).reduce((most, listing) => (outputPrice(listing) > outputPrice(most) ? listing : most));

@@ -5,8 +5,15 @@ import type { Api, Observed } from './apis/api.ts';
 import { type JsonObject, objectOf, parseJson } from './json.ts';
 
 const LARGEST_EVENT = 32 * 1024 * 1024;
-/** The last is for Gemini, which streams one JSON array unless it is asked for events. */
-const FIELDS_OF_NOTE = ['$.usage', '$.usageMetadata', '$.service_tier', '$.error', '$.*.usageMetadata'];
+/** The last two are for Gemini, which streams one JSON array unless it is asked for events. */
+const FIELDS_OF_NOTE = [
+  '$.usage',
+  '$.usageMetadata',
+  '$.service_tier',
+  '$.error',
+  '$.*.candidates',
+  '$.*.usageMetadata',
+];
 
 /** Takes note of a chunk of the reply, and gives what the agent should get for it. */
 export type ReplyReader = (chunk: Buffer) => Buffer | string;

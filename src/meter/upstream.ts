@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import type { Outbound } from './headers.ts';
 
@@ -18,6 +19,7 @@ export class Upstream {
   readonly #env: Environment;
   readonly #silenceMs: number;
   readonly #agents = new Map<string, Promise<http.Agent>>();
+  readonly #closed = new AbortController();
 
   constructor(env: Environment, silenceMs: number) {
     this.#env = env;
@@ -34,6 +36,8 @@ export class Upstream {
       const outgoing = request(url, { ...options, headers: { ...headers, 'content-length': body.length } });
       outgoing.on('timeout', () => (reply ?? outgoing).destroy(new Error('it went silent')));
       outgoing.on('error', reject);
+      // While a proxy has yet to open the tunnel, the request has no socket and would not report the abort.
+      signal.addEventListener('abort', () => reject(signal.reason), { once: true });
       outgoing.on('response', (response) => {
         reply = response;
         resolve(response);
@@ -44,13 +48,14 @@ export class Upstream {
   }
 
   async close(): Promise<void> {
+    this.#closed.abort();
     for (const agent of await Promise.allSettled(this.#agents.values())) {
       if (agent.status === 'fulfilled') agent.value.destroy();
     }
   }
 
   #agentFor(url: URL): Promise<http.Agent> {
-    const agent = this.#agents.get(url.origin) ?? createAgent(url, proxyFor(url, this.#env));
+    const agent = this.#agents.get(url.origin) ?? createAgent(url, proxyFor(url, this.#env), this.#closed.signal);
     this.#agents.set(url.origin, agent);
     return agent;
   }
@@ -72,10 +77,11 @@ export function proxyFor(url: URL, env: Environment): string | undefined {
   return proxy.includes('://') ? proxy : `http://${proxy}`;
 }
 
-async function createAgent(url: URL, proxy: string | undefined): Promise<http.Agent> {
+async function createAgent(url: URL, proxy: string | undefined, signal: AbortSignal): Promise<http.Agent> {
   if (proxy) {
     const { HttpsProxyAgent } = await import('https-proxy-agent');
-    return new HttpsProxyAgent(proxy, { keepAlive: true });
+    setMaxListeners(0, signal);
+    return new HttpsProxyAgent(proxy, { ...KEEP_ALIVE, signal });
   }
   const { Agent } = url.protocol === 'https:' ? await import('node:https') : http;
   return new Agent(KEEP_ALIVE);

@@ -34,6 +34,7 @@ export const gemini: Api = {
       }
     }
     reply.error ??= message.error;
+    if (candidates.length > 0) reply.finished = candidates.every(({ finishReason }) => finishReason);
     const usage = message.usageMetadata;
     if (!isObject(usage)) return;
     reply.usage = {
@@ -41,7 +42,7 @@ export const gemini: Api = {
       output: countOf(usage.candidatesTokenCount) + countOf(usage.thoughtsTokenCount),
       cacheRead: countOf(usage.cachedContentTokenCount),
     };
-    reply.finished = candidates.every(({ finishReason }) => finishReason);
+    reply.finished ??= true;
   },
 };
 
