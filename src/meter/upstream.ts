@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
+import { proxyFor } from '../system/user-proxy.ts';
 import type { Outbound } from './headers.ts';
 
 /** Below the time for which servers keep an idle connection, so that a call is not sent into one that is closing. */
 const KEEP_ALIVE = { keepAlive: true, timeout: 4000 };
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 export type Environment = Record<string, string | undefined>;
 
@@ -59,22 +59,6 @@ export class Upstream {
     this.#agents.set(url.origin, agent);
     return agent;
   }
-}
-
-export function proxyFor(url: URL, env: Environment): string | undefined {
-  const setting = (name: string) => env[name] || env[name.toUpperCase()];
-  const secure = url.protocol === 'https:';
-  const proxy = setting(secure ? 'https_proxy' : 'http_proxy');
-  if (!proxy || LOOPBACK.test(url.hostname)) return undefined;
-
-  const names = [`.${url.hostname}`, `.${url.hostname}:${url.port || (secure ? 443 : 80)}`];
-  const exempts = (rule: string) => rule === '*' || names.some((name) => name.endsWith(rule.replace(/^\*?\.?/, '.')));
-  const rules =
-    setting('no_proxy')
-      ?.toLowerCase()
-      .match(/[^\s,]+/g) ?? [];
-  if (rules.some(exempts)) return undefined;
-  return proxy.includes('://') ? proxy : `http://${proxy}`;
 }
 
 async function createAgent(url: URL, proxy: string | undefined, signal: AbortSignal): Promise<http.Agent> {

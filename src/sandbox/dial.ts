@@ -2,7 +2,8 @@ import { lookup } from 'node:dns';
 import { once } from 'node:events';
 import http from 'node:http';
 import net, { type LookupFunction, type Socket } from 'node:net';
-import { type Address, isLoopback, matches, parseAddress } from './hosts.ts';
+import { proxyFor } from '../system/user-proxy.ts';
+import { type Address, isLoopback } from './hosts.ts';
 import type { Environment } from './options.ts';
 
 export type Target = Required<Address>;
@@ -15,8 +16,9 @@ const LINK_LOCAL = /^((::ffff:)?169\.254\.|fe80:|fd00:ec2:)/;
 
 /** A connection to an allowed host, through the user's own proxy if they have one. */
 export async function dial(target: Target, rule: Address, env: Environment): Promise<Socket> {
-  const proxy = proxyFor(target, 'https', env);
-  if (proxy) return tunnelThrough(proxy, target);
+  const authority = `${net.isIPv6(target.host) ? `[${target.host}]` : target.host}:${target.port}`;
+  const proxy = proxyFor(new URL(`https://${authority}`), env);
+  if (proxy) return tunnelThrough(proxy, authority);
   const socket = connect(target, rule);
   await once(socket, 'connect');
   return socket;
@@ -30,23 +32,16 @@ export function connect({ host, port }: Target, rule: Address): Socket {
   return net.connect({ ...options, host, lookup: rule.host.startsWith('*.') ? lookupElsewhere : lookup });
 }
 
-export function proxyFor(target: Target, scheme: 'http' | 'https', env: Environment): URL | undefined {
-  const variable = (name: string) => env[name] || env[name.toUpperCase()];
-  const proxy = variable(`${scheme}_proxy`);
-  const exceptions = (variable('no_proxy') ?? '').split(/[\s,]+/);
-  if (!proxy || isLoopback(target.host) || exceptions.some((entry) => isException(entry, target))) return undefined;
-  return URL.parse(proxy.includes('://') ? proxy : `http://${proxy}`) ?? undefined;
-}
-
-export async function requestThrough(proxy: URL, options: http.RequestOptions): Promise<http.ClientRequest> {
+export async function requestThrough(proxyUrl: string, options: http.RequestOptions): Promise<http.ClientRequest> {
+  const proxy = URL.parse(proxyUrl);
+  if (!proxy) throw new Error('Your proxy variable does not hold a URL.');
   const { request } = proxy.protocol === 'https:' ? await import('node:https') : http;
   const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
   const headers = { ...options.headers, ...(proxy.username && { 'proxy-authorization': `Basic ${login}` }) };
   return request(proxy.origin, { ...options, headers, agent: false });
 }
 
-async function tunnelThrough(proxy: URL, { host, port }: Target): Promise<Socket> {
-  const path = `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
+async function tunnelThrough(proxy: string, path: string): Promise<Socket> {
   const request = await requestThrough(proxy, { method: 'CONNECT', path, headers: { host: path } });
   const [response, socket, head] = (await once(request.end(), 'connect')) as [http.IncomingMessage, Socket, Buffer];
   if (response.statusCode !== 200) {
@@ -55,14 +50,6 @@ async function tunnelThrough(proxy: URL, { host, port }: Target): Promise<Socket
   }
   socket.unshift(head);
   return socket;
-}
-
-function isException(entry: string, target: Target): boolean {
-  const address = parseAddress(entry.replace(/^\*?\./, ''));
-  if (!address) return entry === '*';
-  return [address.host, `*.${address.host}`].some((host) =>
-    matches({ host, port: address.port ?? target.port }, target),
-  );
 }
 
 // Anyone may own a name under a wildcard, and point it at this machine or its cloud's metadata service.

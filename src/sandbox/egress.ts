@@ -2,7 +2,8 @@ import http from 'node:http';
 import type { Socket } from 'node:net';
 import { type Duplex, pipeline } from 'node:stream';
 import { messageOf } from '../core/errors.ts';
-import { connect, dial, proxyFor, requestThrough, type Target } from './dial.ts';
+import { proxyFor } from '../system/user-proxy.ts';
+import { connect, dial, requestThrough, type Target } from './dial.ts';
 import { type Address, formatAddress, parseAddress } from './hosts.ts';
 import type { Environment } from './options.ts';
 import type { Policy } from './policy.ts';
@@ -56,7 +57,7 @@ export function createEgress(policy: Policy, env: Environment): Egress {
     const { target, rule } = await permit(url.protocol === 'http:' ? url.origin : '');
     const { 'proxy-authorization': _login, 'proxy-connection': _connection, ...headers } = request.headers;
     const options = { method: request.method, headers: { ...headers, host: url.host, connection: 'close' } };
-    const proxy = proxyFor(target, 'http', env);
+    const proxy = proxyFor(url, env);
     const path = url.pathname + url.search;
     const outgoing = proxy
       ? await requestThrough(proxy, { ...options, path: url.origin + path })

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { describe, expect, test } from 'vitest';
-import { proxyFor } from '../../src/meter/upstream.ts';
+import { proxyFor } from '../../src/system/user-proxy.ts';
 import { APIS, KEY, requestFor, routesTo, send } from './client.js';
 import { entriesIn, meterFor, NOON, rawProvider, scriptedProvider } from './harness.js';
 
