@@ -15,7 +15,8 @@ export interface Access {
 
 export function accessFor(options: SandboxOptions, outfit: Outfit): Access {
   const { checkout, home } = options;
-  const toolchains = toolchainPaths(options);
+  const isHidden = (path: string) => options.hidden.some((folder) => isWithin(realPath(path), realPath(folder)));
+  const toolchains = toolchainPaths(options).filter((path) => !isHidden(path));
   const listed = options.settings.read.map((path) => listedPath(path, options));
   const certificates = outfit.tools.certificates.filter((path) => isAbsolute(path) && existsSync(path));
   const isListed = (path: string) => listed.some((entry) => realPath(entry) === realPath(path));

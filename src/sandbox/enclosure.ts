@@ -22,7 +22,7 @@ const TERMINATED = 143;
 
 export function createEnclosure(place: Place, outfit: Outfit, walls: Walls): Enclosure {
   const { treePath, egress, pathInside = (path) => path } = walls;
-  const baseEnvironment = outfit.environment(place, treePath);
+  const baseEnvironment = outfit.environment(place, treePath, pathInside);
   const closing = new AbortController();
   let running: Promise<unknown> = Promise.resolve();
 

@@ -35,14 +35,14 @@ export function createViews(options: SandboxOptions, access: Access, caches: str
     moved: [{ source: writeOnce(join(options.cacheDirectory, 'passwd'), passwd()), path: '/etc/passwd' }],
     emptyFile,
   };
-  const fromCheckout = options.reads
+  const fromCheckout = [...options.reads, options.binDirectory]
     .flatMap((path) => (realPath(path) === checkout ? PACKAGE_PARTS.map((part) => join(checkout, part)) : [path]))
     .filter((path) => isWithin(path, checkout) && fs.existsSync(path));
 
   return (place) => {
     const writable = place ? [place.home, place.exchange, caches] : [caches];
     const links = [{ path: '/var/tmp', target: '/tmp' }, ...(place ? [{ path: HOME_ALIAS, target: place.home }] : [])];
-    const needed = [...writable, options.home, options.binDirectory, '/usr', '/tmp'];
+    const needed = [...writable, options.home, '/usr', '/tmp'];
     if (!place || needed.some((path) => isWithin(realPath(path), checkout))) {
       const layout = { ...common, links, writable: place ? [place.tree, ...writable] : writable };
       return { layout, treePath: place?.tree ?? '/', pathInside: (path) => path };
@@ -65,14 +65,15 @@ function passwd(): string {
     .readFileSync('/etc/passwd', 'utf8')
     .split('\n')
     .filter((line) => line.split(':')[2] !== String(uid));
-  return [`${userName()}:x:${uid}:${gid}::${HOME_ALIAS}:/bin/sh`, ...others].join('\n');
+  const { username, shell } = account();
+  return [`${username}:x:${uid}:${gid}::${HOME_ALIAS}:${shell ?? '/bin/sh'}`, ...others].join('\n');
 }
 
-function userName(): string {
+function account(): { username: string; shell?: string | null } {
   try {
-    return userInfo().username;
+    return userInfo();
   } catch {
-    return 'user';
+    return { username: 'user' };
   }
 }
 

@@ -13,7 +13,7 @@ export interface Outfit {
   tools: ToolSettings;
   /** Writable, and kept between processes. Never the user's own caches, which their other projects trust. */
   caches: string;
-  environment(place: Place, treePath: string): Environment;
+  environment(place: Place, treePath: string, pathInside: (path: string) => string): Environment;
   furnish(home: string): void;
 }
 
@@ -31,6 +31,7 @@ export function createOutfit(options: SandboxOptions): Outfit {
   const files = { ...tools.files };
   const links: Record<string, string> = {};
   fs.mkdirSync(caches, { recursive: true, mode: 0o700 });
+  fs.chmodSync(caches, 0o700);
 
   // Left alone, pnpm would put its store in the workspace, which is a mount of its own.
   const pnpmSettings = `store-dir=${join(caches, 'pnpm')}\nconfirm-modules-purge=false\n`;
@@ -45,7 +46,6 @@ export function createOutfit(options: SandboxOptions): Outfit {
   }
 
   const shared = {
-    ...inheritedVariables(options),
     ...toolchainVariables(options),
     ...tools.variables,
     XDG_CACHE_HOME: caches,
@@ -53,15 +53,20 @@ export function createOutfit(options: SandboxOptions): Outfit {
     npm_config_update_notifier: 'false',
     GOMODCACHE: join(caches, 'go-modules'),
     GRADLE_USER_HOME: join(caches, 'gradle'),
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => options.settings.env.includes(name))),
+    ...inheritedVariables(options),
   };
   return {
     tools,
     caches,
-    environment(place, treePath) {
+    environment(place, treePath, pathInside) {
       const inTree = (path: string) => (ownsHome(options) ? path : moved(path, checkout, treePath));
       const userPath = (env.PATH ?? '/usr/bin:/bin').split(':').filter(isAbsolute).map(inTree);
-      const path = [join(treePath, '.venv/bin'), options.binDirectory, ...userPath, dirname(process.execPath)];
+      const path = [
+        join(treePath, '.venv/bin'),
+        pathInside(options.binDirectory),
+        ...userPath,
+        dirname(process.execPath),
+      ];
       return {
         ...shared,
         ...(env.VIRTUAL_ENV && { VIRTUAL_ENV: inTree(env.VIRTUAL_ENV) }),
@@ -81,9 +86,9 @@ export function createOutfit(options: SandboxOptions): Outfit {
   };
 }
 
-function inheritedVariables({ enabled, env }: SandboxOptions): Environment {
+function inheritedVariables({ enabled, env, settings }: SandboxOptions): Environment {
   const isInherited = (name: string) => (enabled ? HARMLESS_VARIABLE.test(name) : !MISLEADING_VARIABLE.test(name));
-  return Object.fromEntries(Object.entries(env).filter(([name]) => isInherited(name)));
+  return Object.fromEntries(Object.entries(env).filter(([name]) => isInherited(name) || settings.env.includes(name)));
 }
 
 function ownsHome({ checkout, home }: SandboxOptions): boolean {

@@ -23,7 +23,7 @@ export interface SupervisorOptions {
   descriptors?: number[];
   /** Shell commands to run first. */
   prelude?: string;
-  /** Kills what the command left behind, where the kernel does not. */
+  /** Kills what the command left behind outside its process group, where the kernel does not. */
   sweep?: () => Promise<void>;
 }
 
@@ -69,6 +69,7 @@ export function startSupervisor(options: SupervisorOptions): Supervisor {
       const callOff = endOnAbort(child, options.wrappers, launch.signal);
       const code = await exited;
       callOff();
+      if (options.sweep && child.pid !== undefined) signalAll([-child.pid], 'SIGKILL');
       await options.sweep?.();
       for (const stream of [input, stdout, stderr]) stream.close();
       return code;
