@@ -1,6 +1,7 @@
+import fs from 'node:fs';
 import { EnvironmentError } from '../core/errors.ts';
 import type { Enclosure, Launch, Place } from '../core/ports/sandbox.ts';
-import { emptyDirectory } from '../system/hostile-files.ts';
+import { emptyDirectory, isRealDirectory } from '../system/hostile-files.ts';
 import type { Supervisor } from '../system/process.ts';
 import type { Egress } from './egress.ts';
 import type { Environment } from './options.ts';
@@ -23,6 +24,7 @@ const TERMINATED = 143;
 export function createEnclosure(place: Place, outfit: Outfit, walls: Walls): Enclosure {
   const { treePath, egress, pathInside = (path) => path } = walls;
   const baseEnvironment = outfit.environment(place, treePath, pathInside);
+  const writable = [place.tree, place.home, place.exchange, outfit.caches];
   const closing = new AbortController();
   let running: Promise<unknown> = Promise.resolve();
 
@@ -30,6 +32,7 @@ export function createEnclosure(place: Place, outfit: Outfit, walls: Walls): Enc
     const { signal, release } = eitherSignal(launch.signal, closing.signal);
     try {
       if (signal.aborted) return { code: TERMINATED, refusedHosts: [] };
+      reopen(writable);
       const { supervisor, env } = await walls.admit(launch);
       const failure = await supervisor.failure();
       if (failure !== undefined || signal.aborted) await supervisor.discard();
@@ -45,6 +48,7 @@ export function createEnclosure(place: Place, outfit: Outfit, walls: Walls): Enc
       return { code: await exited, refusedHosts: egress?.shut() ?? [] };
     } finally {
       release();
+      reopen(writable);
     }
   }
 
@@ -64,6 +68,11 @@ export function createEnclosure(place: Place, outfit: Outfit, walls: Walls): Enc
       await walls.close();
     },
   };
+}
+
+// A process that takes the permissions off its own folders would lock out loopctl and every later process.
+function reopen(folders: string[]): void {
+  for (const folder of folders.filter(isRealDirectory)) fs.chmodSync(folder, fs.statSync(folder).mode | 0o700);
 }
 
 // AbortSignal.any holds on to every signal that it makes for as long as one source lives.
