@@ -6,8 +6,7 @@ import { printable } from '../core/text.ts';
 import { endingRows } from './ending.ts';
 import { lastQuestion } from './iteration.ts';
 import { narrate, narrateStart } from './narrate.ts';
-import { plainText, type Row } from './rows.ts';
-import { stamped } from './stamped.ts';
+import { plainPrinter } from './printer.ts';
 import { isRichTerminal, PLAIN } from './style.ts';
 
 export interface Display {
@@ -32,14 +31,12 @@ export async function createDisplay({ quiet }: { quiet?: boolean }): Promise<Dis
 }
 
 function plainDisplay(): Display {
-  const print = (at: number, rows: Row[]) => {
-    if (rows.length > 0) process.stderr.write(stamped(at, rows));
-  };
+  const { print } = plainPrinter(process.stderr);
   return {
-    event: (event, state) => print(event.at, [...narrate(event, state, PLAIN), ...narrateStart(event, state, PLAIN)]),
+    event: (event, state) => print([...narrate(event, state, PLAIN), ...narrateStart(event, state, PLAIN)], event.at),
     activity() {},
-    note: (text) => print(Date.now(), [{ text: printable(text) }]),
-    ending: (status) => print(Date.now(), endingRows(status, PLAIN)),
+    note: (text) => print([{ text: printable(text) }], Date.now()),
+    ending: (status) => print(endingRows(status, PLAIN), Date.now()),
     close() {},
   };
 }
@@ -55,7 +52,7 @@ function quietDisplay(): Display {
     ending(status, { repeated }) {
       if (repeated || status.outcome === 'done') return;
       const rows = [{ text: printable(status.task) }, ...endingRows(status, PLAIN, lastQuestion(latest))];
-      process.stderr.write(`${plainText(rows)}\n`);
+      plainPrinter(process.stderr).print(rows);
     },
     close() {},
   };

@@ -1,7 +1,7 @@
 import { CONFIG_FILE } from '../core/settings.ts';
 import type { Status } from '../core/status.ts';
 import { commandLine, count, oneLine, printable } from '../core/text.ts';
-import { duration, fullCost, MARKS, toneOfOutcome } from './figures.ts';
+import { CLOSINGS, duration, fullCost, MARKS, toneOfOutcome } from './figures.ts';
 import { labelled, type Row } from './rows.ts';
 import type { Style } from './style.ts';
 
@@ -21,6 +21,7 @@ export function endingRows(status: Status, style: Style, question?: string): Row
     },
     { lead: '  ', text: printable(status.reason) },
   ];
+  if (status.closed) rows.push(row('Since', `The run was ${CLOSINGS[status.closed]}.`));
   if (question) rows.push(row('It said', oneLine(question, 1000)));
   if (proved.length > 0) rows.push(row('Proved', itemList(proved, 'by their own checks', style)));
   if (claimed.length > 0) rows.push(row('Claimed', itemList(claimed, 'on the agent’s word alone', style)));

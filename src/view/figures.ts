@@ -16,6 +16,13 @@ export const MOVES: Record<Move, string> = {
   'follow-guidance': 'follow guidance',
 };
 
+export const CLOSINGS: Record<string, string> = {
+  merged: 'merged',
+  discarded: 'discarded',
+  replaced: 'replaced by a fresh run',
+  'nothing-to-merge': 'closed with nothing to merge',
+};
+
 export const MARKS: Record<Tone, string> = { good: '✓', bad: '✗', warn: '!', accent: '›', dim: '·' };
 
 export function toneOfOutcome(outcome: Status['outcome']): Tone {

@@ -1,8 +1,12 @@
 import type { Header } from '../core/events.ts';
-import { printable } from '../core/text.ts';
+import { oneLine, printable } from '../core/text.ts';
 import { limitsText, MARKS } from './figures.ts';
 import { labelled, type Row } from './rows.ts';
 import type { Style } from './style.ts';
+
+export function titleRow({ task, branch }: { task: string; branch: string }, style: Style): Row {
+  return { text: `${style.bold(oneLine(task))} ${style.dim(`→ ${oneLine(branch)}`)}` };
+}
 
 export function headerRows(header: Header, style: Style): Row[] {
   return [

@@ -10,7 +10,7 @@ const CORRECTIONS: Finding['kind'][] = ['mismatch', 'undone'];
 
 /** The one lasting line of an iteration, and under it whatever a person should know. */
 export function iterationRows(iteration: JudgedIteration, state: RunState, style: Style): Row[] {
-  const { number, orientation, finished, checkpoint, judged } = iteration;
+  const { number, finished, checkpoint, judged } = iteration;
   const tone = toneOfIteration(iteration);
   const checks = checksVerdict(judged.results);
   const figures = [
@@ -20,7 +20,7 @@ export function iterationRows(iteration: JudgedIteration, state: RunState, style
   ];
   const line = {
     lead: `${style[tone](MARKS[tone])} ${style.dim(String(number).padStart(2))} `,
-    text: `${style.accent(MOVES[orientation.move].padEnd('next item'.length))} ${jobOf(iteration, state)}${titleOf(iteration)}`,
+    text: `${moveLabel(iteration, style)} ${jobTag(iteration, state, style)}${titleOf(iteration)}`,
     aside: figures.join('  '),
   };
   return [line, ...remarksOn(iteration).map((remark) => remarkRow(style, remark.text, remark.tone))];
@@ -67,12 +67,21 @@ export function toneOfIteration({ finished, judged }: JudgedIteration): Tone {
   return finished.statements.done && checksVerdict(judged.results).tone === 'good' ? 'good' : 'dim';
 }
 
+export function moveLabel({ orientation }: Iteration, style: Style): string {
+  return style.accent(MOVES[orientation.move].padEnd(MOVES['next-item'].length));
+}
+
 export function titleOf({ orientation }: Iteration): string {
   return oneLine(orientation.assignment?.title ?? 'the task');
 }
 
-export function jobOf({ orientation, started }: Iteration, state: RunState): string {
-  return orientation.parallel || (state.session?.header.jobs ?? 1) > 1 ? `[job ${started.job}] ` : '';
+export function jobOf({ started }: Iteration, state: RunState): string | undefined {
+  return (state.session?.header.jobs ?? 1) > 1 ? `job ${started.job}` : undefined;
+}
+
+export function jobTag(iteration: Iteration, state: RunState, style: Style): string {
+  const job = jobOf(iteration, state);
+  return job ? `${style.dim(`[${job}]`)} ` : '';
 }
 
 export function isJudged(iteration: Iteration | undefined): iteration is JudgedIteration {

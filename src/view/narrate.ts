@@ -1,27 +1,17 @@
 import type { CheckResult, RunEvent } from '../core/events.ts';
 import { iterationOf, type RunState } from '../core/state.ts';
 import { listOf, oneLine, sentence } from '../core/text.ts';
-import { duration, MARKS, MOVES, timestamp } from './figures.ts';
-import { headerRows } from './header.ts';
-import { isJudged, iterationRows, jobOf, remarkRow, titleOf } from './iteration.ts';
+import { CLOSINGS, duration, MARKS, MOVES, timestamp } from './figures.ts';
+import { headerRows, titleRow } from './header.ts';
+import { isJudged, iterationRows, jobTag, remarkRow, titleOf } from './iteration.ts';
 import { BLANK, type Row } from './rows.ts';
-import type { Style, Tone } from './style.ts';
-
-export const CLOSINGS: Record<RunEvent<'closed'>['how'], string> = {
-  merged: 'merged',
-  discarded: 'discarded',
-  replaced: 'replaced by a fresh run',
-  'nothing-to-merge': 'closed with nothing to merge',
-};
+import { PLAIN, type Style, type Tone } from './style.ts';
 
 /** The lasting rows of an event. `state` has the event folded in. */
 export function narrate(event: RunEvent, state: RunState, style: Style): Row[] {
   switch (event.type) {
-    case 'session-started': {
-      const { task, branch } = state.run;
-      const title = `${style.bold(oneLine(task))} ${style.dim(`→ ${oneLine(branch)}`)}`;
-      return [{ text: title }, ...headerRows(event.header, style), BLANK];
-    }
+    case 'session-started':
+      return [titleRow(state.run, style), ...headerRows(event.header, style), BLANK];
     case 'iteration-started': {
       const { findings } = iterationOf(state, event.iteration).orientation;
       const warnings = findings.filter((finding) => finding.kind === 'warning');
@@ -41,7 +31,7 @@ export function narrateStart(event: RunEvent, state: RunState, style: Style): Ro
   if (event.type !== 'iteration-started') return [];
   const iteration = iterationOf(state, event.iteration);
   const { move, why } = iteration.orientation;
-  const work = `${MOVES[move]}: ${jobOf(iteration, state)}${titleOf(iteration)}`;
+  const work = `${MOVES[move]}: ${jobTag(iteration, state, PLAIN)}${titleOf(iteration)}`;
   const text = move === 'next-item' ? work : `${work} (${oneLine(why, 400)})`;
   return [{ lead: style.dim(`${MARKS.accent} ${String(event.iteration).padStart(2)} `), text: style.dim(text) }];
 }

@@ -3,7 +3,8 @@ import type { Activity } from '../../core/ports/journal.ts';
 import { type Iteration, iterationsInFlight, type RunState, workedMs } from '../../core/state.ts';
 import { dollars, oneLine } from '../../core/text.ts';
 import { duration, MOVES, shortCost } from '../figures.ts';
-import { titleOf } from '../iteration.ts';
+import { inColumn, WIDEST } from '../fit.ts';
+import { jobTag, moveLabel, titleOf } from '../iteration.ts';
 import type { Style } from '../style.ts';
 
 export interface Scene {
@@ -17,23 +18,46 @@ export interface Scene {
 }
 
 const BAR_WIDTH = 16;
+const TITLE_SHARE = 0.38;
 
 /** What is going on now, and how much of each limit is used. */
 export function panelLines(scene: Scene): string[] {
   const working = iterationsInFlight(scene.state);
-  const work = working.length > 0 ? working.flatMap((iteration) => jobLines(iteration, scene)) : idleLines(scene);
+  const work = working.length > 0 ? workLines(working, scene) : idleLines(scene);
   return [...work, '', ...gaugeLines(scene)];
 }
 
-function jobLines(iteration: Iteration, { activities, spinner, now, style }: Scene): string[] {
-  const { number, orientation, started, finished } = iteration;
-  const doing = activities.get(number)?.doing ?? (finished ? 'Checking the work' : 'Starting the agent');
-  const why = orientation.move === 'next-item' ? [] : [`     ${style.dim(oneLine(orientation.why))}`];
+function workLines(working: Iteration[], scene: Scene): string[] {
+  const hasJobs = (scene.state.session?.header.jobs ?? 1) > 1;
+  if (!hasJobs) return working.flatMap((iteration) => soleJobLines(iteration, scene));
+  return working.toSorted((a, b) => a.started.job - b.started.job).map((iteration) => jobLine(iteration, scene));
+}
+
+function soleJobLines(iteration: Iteration, scene: Scene): string[] {
+  const { move, why } = iteration.orientation;
+  const { style } = scene;
+  const details = [...(move === 'next-item' ? [] : [oneLine(why)]), doingText(iteration, scene)];
   return [
-    `${spinner} ${style.dim(String(number).padStart(2))} ${style.accent(MOVES[orientation.move])} ${style.bold(titleOf(iteration))}`,
-    ...why,
-    `     ${style.dim(`${duration(now - started.at)} · ${oneLine(doing)}`)}`,
+    `${leadOf(iteration, scene)}${moveLabel(iteration, style)} ${style.bold(titleOf(iteration))}`,
+    ...details.map((detail) => `     ${style.dim(detail)}`),
   ];
+}
+
+function jobLine(iteration: Iteration, scene: Scene): string {
+  const { state, columns, style } = scene;
+  const { move } = iteration.orientation;
+  const work = `${move === 'next-item' ? '' : `${style.accent(MOVES[move])} `}${style.bold(titleOf(iteration))}`;
+  const title = inColumn(work, Math.floor(Math.min(columns, WIDEST) * TITLE_SHARE));
+  return `${leadOf(iteration, scene)}${jobTag(iteration, state, style)}${title} ${style.dim(doingText(iteration, scene))}`;
+}
+
+function leadOf({ number }: Iteration, { spinner, style }: Scene): string {
+  return `${spinner} ${style.dim(String(number).padStart(2))} `;
+}
+
+function doingText({ number, started, finished }: Iteration, { activities, now }: Scene): string {
+  const doing = activities.get(number)?.doing ?? (finished ? 'Checking the work' : 'Starting the agent');
+  return `${duration(now - started.at)} · ${oneLine(doing)}`;
 }
 
 function idleLines({ state, activities, spinner, now, style }: Scene): string[] {
