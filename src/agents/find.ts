@@ -50,6 +50,7 @@ export async function findAgent(choice: AgentChoice, options: FindOptions): Prom
     billing: access.billing,
     subscription: access.subscription ?? false,
     routes: 'route' in access ? [access.route] : [],
+    program: program.argv,
     // The workspace stands in the checkout's place, with its own copy of an agent that is installed there.
     reads: program.reads.filter((path) => !`${path}/`.startsWith(`${checkout}/`)),
     hosts: [...(access.login?.hosts ?? []), ...(meter === 'reported' ? providerHosts(access) : [])],

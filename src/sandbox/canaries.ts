@@ -53,7 +53,12 @@ export async function proveWithCanaries(enclose: Sandbox['enclose']): Promise<vo
     removeTree(folder);
   }
   const [first, ...escapes] = output.stdout.trim().split('\n');
-  const fix = 'Seatbelt does not work inside another sandbox: start loopctl from a plain terminal, or in a Linux VM.';
-  if (first !== 'worked') throw new UsageError(`The sandbox could not start: ${output.stderr.trim()}`, fix);
-  if (escapes.length > 0) throw new UsageError(`The sandbox does not hold: a test process ${escapes.join(', ')}.`, fix);
+  if (first !== 'worked') {
+    const fix = 'Sandboxes may not nest: start loopctl from a plain terminal, or in a Linux VM.';
+    throw new UsageError(`The sandbox could not start: ${output.stderr.trim()}`, fix);
+  }
+  if (escapes.length > 0) {
+    const fix = `If sandbox.read holds ${tmpdir()}, take it out. Otherwise run loopctl in a Linux VM.`;
+    throw new UsageError(`The sandbox does not hold: a test process ${escapes.join(', ')}.`, fix);
+  }
 }

@@ -32,6 +32,8 @@ export interface Agent {
   /** True if dollars are API-equivalent, because a subscription pays. */
   readonly subscription: boolean;
   readonly routes: Route[];
+  /** What starts its CLI, without arguments. Unset for a command agent. */
+  readonly program?: string[];
   /** Paths that must be readable for its program to start. */
   readonly reads: string[];
   /** Hosts that it must reach directly, such as where its login is renewed. */
