@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 /** Undefined unless `path` is a regular file that is reached without a link. Reads at most `maxBytes`. */
 export function readHostileFile(root: string, path: string, maxBytes: number): Buffer | undefined {
   const file = join(root, path);
-  if (!parentsOf(root, path).every(isRealDirectory)) return undefined;
+  if (!isReachedWithoutLinks(root, path)) return undefined;
   try {
     const stats = fs.lstatSync(file);
     if (!stats.isFile()) return undefined;
@@ -32,7 +32,15 @@ export function writeHostileFile(root: string, path: string, content: Uint8Array
 }
 
 export function removeHostilePath(root: string, path: string): void {
-  if (parentsOf(root, path).every(isRealDirectory)) removeTree(join(root, path));
+  if (isReachedWithoutLinks(root, path)) removeTree(join(root, path));
+}
+
+/** Whether every folder above `path` is a real one. `create` makes those that are missing. */
+export function isReachedWithoutLinks(root: string, path: string, { create = false } = {}): boolean {
+  return parentsOf(root, path).every((parent) => {
+    if (create && !fs.lstatSync(parent, { throwIfNoEntry: false })) fs.mkdirSync(parent);
+    return isRealDirectory(parent);
+  });
 }
 
 export function emptyDirectory(directory: string): void {
@@ -60,7 +68,11 @@ function makeWritable(directory: string, recursive: boolean): void {
 }
 
 export function isRealDirectory(path: string): boolean {
-  return fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  try {
+    return fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+  } catch {
+    return false;
+  }
 }
 
 function parentsOf(root: string, path: string): string[] {

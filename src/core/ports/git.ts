@@ -9,7 +9,7 @@ export interface FileChange {
 /** New bytes for a path, or the path as it is in a commit (where it may be absent). */
 export type FileEdit = { path: string } & ({ bytes: Uint8Array } | { asIn: string });
 
-/** The run's own git objects, and its branch in the user's repository. */
+/** The run's own git objects. */
 export interface Store {
   readFile(commit: string, path: string): Promise<Buffer | undefined>;
   listFiles(commit: string): Promise<string[]>;
@@ -19,8 +19,6 @@ export interface Store {
   edit(parent: Revision, edits: FileEdit[], message: string): Promise<Revision>;
   /** One commit on `tip` with the changes of `result`, and with `edits` in place of any merge of those paths. */
   join(tip: Revision, result: Revision, edits: FileEdit[]): Promise<Revision | { conflicts: string[] }>;
-  /** Moves the branch to `commit` soon, without holding up the run. */
-  publish(commit: string): void;
   /** Puts a commit that is not on the branch under a ref in the user's repository, and names the ref. */
   keep(label: string, commit: string): Promise<string>;
 }
@@ -34,13 +32,28 @@ export interface Snapshot {
   nestedRepositories: string[];
 }
 
+export interface SnapshotOptions {
+  message: string;
+  isProtected(path: string): boolean;
+}
+
+export interface FillOptions {
+  /** Globs of the untracked paths to copy in. */
+  copy: string[];
+  /** Unset: the checkout. */
+  dependenciesFrom?: Workspace;
+  /** Anywhere else, a copied virtual environment would test the checkout's code. */
+  atCheckoutPath: boolean;
+}
+
 /** A copy of the files for the agent or the checks. Everything in its place is hostile. */
 export interface Workspace {
   readonly place: Place;
   /** It has been filled and set up, and may hold unsaved work. */
   exists(): boolean;
-  /** Starts again from nothing, with dependencies from the checkout, or else from another workspace. */
-  fill(revision: Revision, dependenciesFrom?: Workspace): Promise<void>;
+  /** Starts again from nothing. Names the virtual environments that it left out. */
+  fill(revision: Revision, options: FillOptions): Promise<string[]>;
+  remove(): void;
   /** What `setup` left is from now on neither checkpointed nor cleaned away. */
   finishSetup(): Promise<void>;
   /** Notes that a process is about to run in it. */
@@ -48,7 +61,7 @@ export interface Workspace {
   /** Makes the files equal to `revision`, bar ignored ones, with a new .git. */
   reset(revision: Revision): Promise<void>;
   /** Commits what differs from `from`. */
-  snapshot(from: Revision, options: { message: string; isProtected(path: string): boolean }): Promise<Snapshot>;
+  snapshot(from: Revision, options: SnapshotOptions): Promise<Snapshot>;
   /** Subjects of the commits that the agent made in its own .git. */
   agentCommits(): string[];
   read(area: 'tree' | 'exchange', path: string, maxBytes: number): Buffer | undefined;

@@ -1,0 +1,75 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { UsageError } from '../core/errors.ts';
+import { commandLine, listOf } from '../core/text.ts';
+import { Repository } from '../git/repository.ts';
+import { Catalogue } from '../journal/catalogue.ts';
+
+/** The repository that loopctl was started in, and where its runs are kept. */
+export interface Project {
+  repository: Repository;
+  catalogue: Catalogue;
+  /** Holds every repository's workspaces. */
+  stateRoot: string;
+  /** This repository's package caches. */
+  cacheDirectory: string;
+  workspacesOf(run: { id: string }): string;
+}
+
+export interface RunLocation {
+  name: string;
+  /** The open run's folder, or else that of the last one closed. */
+  directory: string;
+}
+
+export async function openProject(directory = process.cwd()): Promise<Project> {
+  const repository = await Repository.open(directory);
+  const key = createHash('sha256').update(repository.gitDirectory).digest('hex').slice(0, 12);
+  const stateRoot = resolve(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'loopctl');
+  return {
+    repository,
+    catalogue: new Catalogue(repository.gitDirectory),
+    stateRoot,
+    cacheDirectory: resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'loopctl', key),
+    workspacesOf: ({ id }) => join(stateRoot, key, id),
+  };
+}
+
+/** A path as it was typed, from the repository's root. */
+export function pathInRepository({ repository }: Project, typed: string): string {
+  const absolute = resolve(typed);
+  const folder = fs.existsSync(dirname(absolute)) ? fs.realpathSync(dirname(absolute)) : dirname(absolute);
+  const real = fs.existsSync(absolute) ? fs.realpathSync.native(absolute) : join(folder, basename(absolute));
+  const path = relative(repository.root, real);
+  if (path !== '..' && !path.startsWith('../')) return path;
+  throw new UsageError(`${typed} is outside the repository ${repository.root}.`, 'Copy it into the repository.');
+}
+
+/** The run of this task, or the only one that there is to mean. */
+export function locateRun(project: Project, task?: string): RunLocation {
+  const { catalogue } = project;
+  const name = task === undefined ? onlyRun(catalogue) : nameFor(project, task);
+  const directory = catalogue.latestRunDirectory(name);
+  if (directory) return { name, directory };
+  throw new UsageError(`${task} has no run.`, `Start one: ${commandLine('loopctl', 'run', String(task))}`);
+}
+
+// The commands that loopctl suggests name a task from the root, and must work from a subfolder too.
+function nameFor(project: Project, task: string): string {
+  const { catalogue } = project;
+  const fromRoot = catalogue.nameOf(task);
+  const meansRoot = !fs.existsSync(task) && catalogue.taskOf(fromRoot) === task;
+  return meansRoot ? fromRoot : catalogue.nameOf(pathInRepository(project, task));
+}
+
+function onlyRun(catalogue: Catalogue): string {
+  const names = catalogue.names();
+  const open = names.filter((name) => catalogue.hasOpenRun(name));
+  const [name, ...others] = open.length > 0 ? open : names;
+  if (!name) throw new UsageError('This repository has no run.', 'Start one: loopctl run task.md');
+  if (others.length === 0) return name;
+  const tasks = [name, ...others].map((each) => catalogue.taskOf(each) ?? each);
+  throw new UsageError(`There are several runs: ${listOf(tasks, 10)}.`, 'Name the task that you mean.');
+}

@@ -1,0 +1,34 @@
+import { addCosts, NO_COST } from '../core/cost.ts';
+import { UsageError } from '../core/errors.ts';
+import type { Cost } from '../core/ports/meter.ts';
+import { iterationsInFlight, type RunState } from '../core/state.ts';
+import { type Status, statusOf } from '../core/status.ts';
+import { readJournal } from '../journal/read.ts';
+import { isRunLocked } from '../journal/run-lock.ts';
+import { systemClock } from '../system/clock.ts';
+import type { Project, RunLocation } from './project.ts';
+
+/** Where a run stands, for a process that does not hold it. It writes nothing. */
+export async function readStatus(project: Project, run: RunLocation, state = readState(run)): Promise<Status> {
+  const running = state.active && (await isRunLocked(project.catalogue.directoryOf(run.name)));
+  const status = statusOf(state, { running, unfinishedCost: await unfinishedCost(project, state) });
+  if (running || state.closed) return status;
+  const { hasLanded } = await import('../git/landed.ts');
+  return (await hasLanded(project.repository, state))
+    ? statusOf({ ...state, closed: { type: 'closed', how: 'merged', at: state.lastEventAt } }, { running })
+    : status;
+}
+
+export function readState({ name, directory }: RunLocation): RunState {
+  const replay = readJournal(directory);
+  if (!replay) throw new UsageError(`The run ${name} has not started.`, 'Start it with `loopctl run`.');
+  return replay.state;
+}
+
+async function unfinishedCost({ catalogue }: Project, state: RunState): Promise<Cost | undefined> {
+  const unfinished = iterationsInFlight(state).filter((iteration) => !iteration.finished);
+  if (unfinished.length === 0) return undefined;
+  const { openLedger } = await import('../meter/ledger.ts');
+  const ledger = openLedger({ directory: catalogue.ledgerDirectory, run: state.run.id, clock: systemClock });
+  return unfinished.map(({ number, started }) => ledger.costSince(number, started.mark)).reduce(addCosts, NO_COST);
+}
