@@ -1,5 +1,5 @@
 import { UsageError } from '../core/errors.ts';
-import type { Agent } from '../core/ports/agent.ts';
+import type { Agent, Decoder } from '../core/ports/agent.ts';
 import type { MeterAccess } from '../core/ports/meter.ts';
 import { AGENT_NAMES, type AgentChoice, type AgentName, CONFIG_FILE, type Settings } from '../core/settings.ts';
 import { which } from '../system/which.ts';
@@ -67,6 +67,11 @@ export async function findAgent(choice: AgentChoice, options: FindOptions): Prom
 
 export function installedAgent(env: Variables): AgentName | undefined {
   return AGENT_NAMES.find((name) => which(name, env.PATH ?? ''));
+}
+
+/** For a transcript that was kept; the agent need not be installed. */
+export async function decoderOf(name: AgentName): Promise<Decoder> {
+  return lineDecoder((await ADAPTERS[name]()).decoder());
 }
 
 function refuseNoAgent(): never {

@@ -3,7 +3,7 @@ import { UsageError } from '../core/errors.ts';
 import type { Cost } from '../core/ports/meter.ts';
 import { iterationsInFlight, type RunState } from '../core/state.ts';
 import { type Status, statusOf } from '../core/status.ts';
-import { readJournal } from '../journal/read.ts';
+import { type Replay, readJournal } from '../journal/read.ts';
 import { isRunLocked } from '../journal/run-lock.ts';
 import { systemClock } from '../system/clock.ts';
 import type { Project, RunLocation } from './project.ts';
@@ -19,10 +19,14 @@ export async function readStatus(project: Project, run: RunLocation, state = rea
     : status;
 }
 
-export function readState({ name, directory }: RunLocation): RunState {
+export function readState(run: RunLocation): RunState {
+  return readReplay(run).state;
+}
+
+export function readReplay({ name, directory }: RunLocation): Replay {
   const replay = readJournal(directory);
   if (!replay) throw new UsageError(`The run ${name} has not started.`, 'Start it with `loopctl run`.');
-  return replay.state;
+  return replay;
 }
 
 async function unfinishedCost({ catalogue }: Project, state: RunState): Promise<Cost | undefined> {

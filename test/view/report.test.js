@@ -24,9 +24,18 @@ test('a prose task with no measured cost charts its changes, and no spend', () =
 
 test('a removed line that looks like a heading stays in the diff', () => {
   const lines = ['diff --git a b.sql a b.sql', 'index 1..2', '--- a b.sql', '+++ a b.sql', '@@ -1 +0,0 @@', '--- note'];
-  const [file] = fileDiffs({ lines, leftOut: 0 });
+  const [file] = fileDiffs(lines.join('\n'), 100).files;
   expect(file.path).toBe('a b.sql');
-  expect(file.lines.map((line) => line.kind)).toEqual(['hunk', 'removed']);
+  expect(file.lines.map((line) => line.kind)).toEqual(['quiet', 'removed']);
+});
+
+test('a long diff is cut, and the page says how to see it all', () => {
+  const patch = (size) => [[1, `diff --git a a\n@@\n${'+line\n'.repeat(size)}+last\n`]];
+  const story = new Story().start(1, 'One').finish(1);
+  expect(pageOf(story, patch(10))).toContain('+last');
+  expect(pageOf(story, patch(10))).not.toContain('git diff');
+  expect(pageOf(story, patch(5000))).not.toContain('+last');
+  expect(pageOf(story, patch(5000))).toContain('git diff c0 c1');
 });
 
 test('a run with no iteration, and one in mid-iteration, have a page', () => {
@@ -48,7 +57,7 @@ test('an attempt that was given back is not shown as an iteration', () => {
 });
 
 test('hostile text is escaped wherever it lands', () => {
-  const page = pageOf(hostileRun(), [[1, { lines: [`diff --git ${HOSTILE} ${HOSTILE}`, '@@', `+${HOSTILE}`] }]]);
+  const page = pageOf(hostileRun(), [[1, `diff --git ${HOSTILE} ${HOSTILE}\n@@\n+${HOSTILE}`]]);
   expect(page).toContain('&lt;script&gt;');
   expect(page).not.toMatch(/<script|<img|(?!\n)[\p{Cc}\p{Bidi_Control}]/u);
 });

@@ -7,7 +7,6 @@ import { hostsLine, requestLine } from '../ending.ts';
 import { CLOSINGS, costRemarks, duration, MARKS, shortCost, toneOfOutcome } from '../figures.ts';
 import { headerFacts } from '../header.ts';
 import { charts, percent } from './chart.ts';
-import type { Patch } from './diff.ts';
 import { readableTime, timeline } from './timeline.ts';
 
 export interface Report {
@@ -15,7 +14,7 @@ export interface Report {
   state: RunState;
   status: Status;
   /** By iteration. */
-  patches: Map<number, Patch>;
+  patches: Map<number, string>;
 }
 
 const MOST_ITEMS_IN_VIEW = 8;

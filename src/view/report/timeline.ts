@@ -4,10 +4,14 @@ import { count, printable } from '../../core/text.ts';
 import { checksVerdict, duration, lineChanges, MOVES, shortCost, timestamp, toneOfOutcome } from '../figures.ts';
 import { isJudged, jobOf, remarksOn, titleOf, toneOfIteration } from '../iteration.ts';
 import { newsOf } from '../narrate.ts';
-import { fileDiffs, type Patch } from './diff.ts';
+import { fileDiffs } from './diff.ts';
+
+/** Shared evenly between the iterations, so that a long run's page still opens on a phone. */
+const DIFF_LINES_IN_ALL = 40_000;
+const MOST_LINES_IN_A_DIFF = 2_000;
 
 /** One entry for each iteration, and for whatever happened between them. */
-export function timeline(events: RunEvent[], state: RunState, patches: Map<number, Patch>) {
+export function timeline(events: RunEvent[], state: RunState, patches: Map<number, string>) {
   const firstSession = events.find((event) => event.type === 'session-started');
   return events.flatMap((event): object[] => {
     const time = readableTime(event.at);
@@ -44,7 +48,7 @@ function hasOutput(result: CheckResult): boolean {
   return Boolean(result.output);
 }
 
-function iterationEntry(iteration: Iteration, state: RunState, patch: Patch | undefined) {
+function iterationEntry(iteration: Iteration, state: RunState, patch = '') {
   const { number, orientation, started } = iteration;
   const beginning = {
     number,
@@ -68,8 +72,7 @@ function iterationEntry(iteration: Iteration, state: RunState, patch: Patch | un
     checks: judged.results.map(checkEntry),
     diff: checkpoint.stat.files > 0 && {
       size: count(checkpoint.stat.files, 'file'),
-      files: patch ? fileDiffs(patch) : [],
-      leftOut: patch?.leftOut && count(patch.leftOut, 'more line'),
+      ...fileDiffs(patch, Math.min(MOST_LINES_IN_A_DIFF, Math.ceil(DIFF_LINES_IN_ALL / state.iterations.size))),
       command: `git diff ${started.from.commit.slice(0, 10)} ${checkpoint.result.commit.slice(0, 10)}`,
     },
   };
