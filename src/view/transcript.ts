@@ -35,7 +35,7 @@ export function transcriptRows(record: IterationRecord, state: RunState, style: 
   if (!isOver) return soFar;
   return [
     ...soFar,
-    ...section('Checks', checkOutput ? quotedRows(checkOutput, style) : [{ lead: '  ', text: 'None had to run.' }]),
+    ...(checkOutput ? section('Checks', quotedRows(checkOutput, style)) : []),
     ...(isJudged(iteration) ? section('Result', iterationRows(iteration, state, style)) : []),
   ];
 }

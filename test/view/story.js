@@ -5,7 +5,7 @@ import { statusOf } from '../../src/core/status.ts';
 
 export const HOSTILE = '<script>document.title="owned"</script><img src="/leak">\u001B]0;owned\u0007\u001B[2J\u202E';
 
-const revision = (number) => ({ commit: `c${number}`, tree: `t${number}`, fingerprint: `f${number}` });
+const madeUpRevision = (number) => ({ commit: `c${number}`, tree: `t${number}`, fingerprint: `f${number}` });
 
 export function check(passed, more = {}) {
   return { command: 'npm test', kind: 'check', passed, code: passed ? 0 : 1, durationMs: 900, ...more };
@@ -16,11 +16,14 @@ export class Story {
   events = [];
   #at = Date.UTC(2026, 0, 5, 22);
   #items;
+  #revision;
 
-  constructor({ total = 3, header = {} } = {}) {
+  /** `revision` gives the commit that an iteration leads to; 0 is the start. */
+  constructor({ total = 3, header = {}, revision = madeUpRevision } = {}) {
+    this.#revision = revision;
     this.#items = { done: 0, total };
     const run = { version: JOURNAL_VERSION, id: '1', name: 'task', task: 'task.md', branch: 'loop/task', base: 'main' };
-    this.add('run-started', { ...run, baseCommit: 'c0', start: revision(0), carried: [] });
+    this.add('run-started', { ...run, baseCommit: revision(0).commit, start: revision(0), carried: [] });
     const usual = { agent: 'claude', billing: 'API key', subscription: false, metered: true, checks: ['npm test'] };
     const whole = { ...usual, limits: DEFAULT_SETTINGS.limits, jobs: 1, sandbox: 'on', warnings: [], ...header };
     this.add('session-started', { flags: {}, inputs: '', retry: false, lostMs: 0, header: whole, items: this.#items });
@@ -41,11 +44,17 @@ export class Story {
     return this;
   }
 
-  start(iteration, title, { job = 1, ...more } = {}) {
+  start(iteration, title, { job = 1, mark = '', ...more } = {}) {
     const assignment = title ? { key: title, title, items: [{ id: title, text: title }] } : undefined;
     const usual = { move: 'next-item', why: 'It is open.', findings: [], parallel: false, lane: '', notices: [] };
     this.add('oriented', { iteration, orientation: { ...usual, assignment, ...more } });
-    return this.add('iteration-started', { iteration, job, agent: 'claude', from: revision(iteration - 1), mark: {} });
+    return this.add('iteration-started', {
+      iteration,
+      job,
+      agent: 'claude',
+      from: this.#revision(iteration - 1),
+      mark,
+    });
   }
 
   finish(iteration, { closes, basis = 'check', usd = 0.25, summary = '', finished, judged } = {}) {
@@ -55,7 +64,7 @@ export class Story {
     this.add('agent-finished', { iteration, statements, cost, ...quiet, ...finished });
 
     const closed = closes ? [{ id: closes, text: closes, basis }] : [];
-    const tip = revision(iteration);
+    const tip = this.#revision(iteration);
     const stat = { files: 1, insertions: 12, deletions: 3 };
     const untouched = { reopened: [], added: [], restored: [], nestedRepositories: [] };
     this.add('checkpointed', { iteration, result: tip, stat, claimed: closed, ...untouched });
