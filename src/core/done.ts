@@ -84,5 +84,5 @@ function afterDone(state: RunState): string {
 }
 
 function asGlob(path: string): string {
-  return path.replace(/[*?[\]{}()!\\]/g, '\\$&');
+  return path.replace(/[*?[\]{}!\\]/g, '\\$&');
 }

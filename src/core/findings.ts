@@ -10,7 +10,7 @@ export function iterationFindings(iteration: JudgedIteration): Finding[] {
 }
 
 export function checkFindings(state: RunState): Finding[] {
-  const failing = failingChecks(state).filter((result) => result.kind !== 'item');
+  const failing = failingChecks(state);
   return failing.slice(0, MOST_OF_A_KIND).map((result) => failure(result));
 }
 

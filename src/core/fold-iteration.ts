@@ -3,13 +3,15 @@ import { changedCode, iterationOf, type JudgedIteration, type RunState, runChang
 
 const FIRST_BACKOFF_MS = 10_000;
 const LONGEST_BACKOFF_MS = 15 * 60_000;
+const FURTHEST_RESET_MS = 366 * 24 * 60 * 60_000;
 
 export function foldAgentEnding(state: RunState, { iteration, ending, at }: RunEvent<'agent-finished'>): void {
   const { agent } = iterationOf(state, iteration).started;
   if (ending.kind === 'usage-limit') {
     const earlier = state.usageLimits.get(agent);
     const hits = (earlier?.hits ?? 0) + 1;
-    const stated = ending.resetAt !== undefined && ending.resetAt > at ? ending.resetAt : undefined;
+    const { resetAt = at } = ending;
+    const stated = resetAt > at && resetAt < at + FURTHEST_RESET_MS ? resetAt : undefined;
     const backoff = Math.min(FIRST_BACKOFF_MS * 2 ** (hits - 1), LONGEST_BACKOFF_MS);
     const guessingSince = stated ? undefined : (earlier?.guessingSince ?? at);
     state.usageLimits.set(agent, { message: ending.message, until: stated ?? at + backoff, guessingSince, hits });
@@ -88,7 +90,7 @@ function wasAFairTry({ orientation, finished, judged }: JudgedIteration): boolea
 function failuresIn(results: CheckResult[]): Step['failures'] {
   return results
     .filter((result) => !result.passed && result.kind !== 'until')
-    .map(({ command, signature = '' }) => ({ command, signature }));
+    .map(({ command, kind, signature = '' }) => ({ command, kind, signature }));
 }
 
 function foldItems(state: RunState, iteration: JudgedIteration): void {
@@ -128,9 +130,9 @@ function foldReading(state: RunState, iteration: JudgedIteration): void {
   if (hadItsTurn(finished.ending)) {
     state.notices = state.notices.filter((notice) => !orientation.notices.includes(notice.id));
     if (orientation.findings.some((finding) => finding.kind === 'weakened')) state.toldOfWeakening = true;
+    state.unreviewed = state.unreviewed.filter((earlier) => earlier.judged.at > started.at);
   }
-  const judgedMeanwhile = state.unreviewed.filter((earlier) => earlier.judged.at > started.at);
-  state.unreviewed = [...judgedMeanwhile, iteration];
+  state.unreviewed.push(iteration);
 }
 
 function hadItsTurn(ending: AgentEnding): boolean {

@@ -3,6 +3,7 @@ import { parse } from 'shell-quote';
 
 const INTERPRETER = /^((ba|da|z)?sh|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|source|\.)$/;
 const WRAPPER = /^(env|exec|time|timeout|npx|uv|poetry|run|\d+[smh]?|\w+=.*|-.*)$/;
+const RUNS_NO_FILE = ['--check', '-c', '-e', '-p', '-m'];
 
 /** The simple commands in a shell line, each as its words. */
 export function simpleCommands(line: string): string[][] {
@@ -20,13 +21,21 @@ export function scriptsRunBy(line: string): string[] {
   return simpleCommands(line).flatMap((words) => {
     const [program = '', ...args] = words.slice(words.findIndex((word) => !WRAPPER.test(word)));
     if (program === 'cd') folder = posix.join(folder, args[0] ?? '.');
-    const runsNoFile = args.some((arg) => ['--check', '-c', '-e', '-p', '-m'].includes(arg));
-    if (INTERPRETER.test(posix.basename(program))) {
-      const script = args.find((arg) => !arg.startsWith('-') && /[./]/.test(arg)) ?? args[0];
-      return script && !script.startsWith('-') && !runsNoFile ? [posix.join(folder, script)] : [];
-    }
-    return program.includes('/') && !posix.isAbsolute(program) ? [posix.join(folder, program)] : [];
+    return scriptsAmong(program, args).map((script) => posix.join(folder, script));
   });
+}
+
+function scriptsAmong(program: string, args: string[]): string[] {
+  const name = posix.basename(program);
+  if (!INTERPRETER.test(name)) return !posix.isAbsolute(program) && /\/|\.py$/.test(program) ? [program] : [];
+  const isShell = name.endsWith('sh');
+  if (isShell && /^-\w*c$/.test(args[0] ?? '')) return scriptsRunBy(args[1] ?? '');
+
+  const operands = args.filter((arg) => !arg.startsWith('-'));
+  const script = operands.find((arg) => /[./]/.test(arg)) ?? operands[0];
+  if (script === undefined || posix.isAbsolute(script)) return [];
+  const options = args.slice(0, args.indexOf(script));
+  return !isShell && options.some((option) => RUNS_NO_FILE.includes(option)) ? [] : [script];
 }
 
 /** Every word of a text or a shell line that could be a path. */

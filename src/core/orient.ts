@@ -7,6 +7,12 @@ import type { Situation } from './situation.ts';
 import { type Attempts, failingChecks } from './state.ts';
 import { count } from './text.ts';
 
+const WAYS_OUT: Record<StallSign['rule'], string> = {
+  'no-progress': 'Take a small step that you have not tried, or say with `loop blocked` what stops you.',
+  cycle: 'Do not go back again; try a new way.',
+  'same-failure': 'Work on that failure first, even if it is older than your item.',
+};
+
 /** Holds what was claimed against what was observed, and chooses the next move. */
 export function orient(situation: Situation, work: Work | undefined): Orientation {
   const { state, settings } = situation;
@@ -16,9 +22,9 @@ export function orient(situation: Situation, work: Work | undefined): Orientatio
   const [move, why] = chooseMove(situation, { work, attempts, sign });
 
   // What became of other jobs' items is no concern of this one.
-  const lastInSequence = state.unreviewed.filter((iteration) => !iteration.orientation.parallel).slice(-1);
+  const inSequence = state.unreviewed.filter((iteration) => !iteration.orientation.parallel);
   const lastOnThisWork = work && attempts ? [attempts.last] : [];
-  const reviewed = new Set([...lastOnThisWork, ...lastInSequence]);
+  const reviewed = new Set([...inSequence.slice(0, 1), ...lastOnThisWork, ...inSequence.slice(-1)]);
   const findings = [
     ...state.notices.map(noticeFinding),
     ...warnings(situation, { work, attempts, sign }),
@@ -73,7 +79,7 @@ function chooseMove(situation: Situation, { work, attempts, sign }: Prospect): [
 function warnings({ state, settings }: Situation, { work, attempts, sign }: Prospect): Finding[] {
   if (sign) {
     const consequence = `The run stops as stalled after ${count(sign.triesLeft, 'more such iteration')}.`;
-    return [{ kind: 'warning', text: `${sign.evidence} ${consequence}` }];
+    return [{ kind: 'warning', text: `${sign.evidence} ${consequence} ${WAYS_OUT[sign.rule]}` }];
   }
   const openForLong = work && attempts && attempts.count > settings.limits.stall && failingChecks(state).length === 0;
   if (!openForLong) return [];

@@ -41,12 +41,12 @@ function cycle(steps: Step[], stallLimit: number): StallSign | undefined {
 }
 
 function sameFailure(steps: Step[], stallLimit: number): StallSign | undefined {
-  const streaks = (steps.at(-1)?.failures ?? []).map(({ command, signature }) => ({
-    command,
-    steps: trailing(steps, (step) =>
-      step.failures.some((failure) => failure.command === command && failure.signature === signature),
-    ),
-  }));
+  const streaks = (steps.at(-1)?.failures ?? []).map(({ command, kind, signature }) => {
+    const signatureIn = (step: Step) => step.failures.find((failure) => failure.command === command)?.signature;
+    // An item's own check runs only on a claim, so the iterations between claims say nothing of it.
+    const witnesses = kind === 'item' ? steps.filter((step) => signatureIn(step) !== undefined) : steps;
+    return { command, steps: trailing(witnesses, (step) => signatureIn(step) === signature) };
+  });
   const longest = streaks.sort((a, b) => b.steps.length - a.steps.length)[0];
   if (!longest || longest.steps.length < 2) return undefined;
   return {

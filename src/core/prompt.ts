@@ -10,6 +10,29 @@ export const NOTES_BYTES = 8_000;
 const FINDINGS_BYTES = 4_200;
 const AUDIT_LIST_BYTES = 3_000;
 const BRIEF_BYTES = 100_000;
+const VARIABLES = [
+  'iteration',
+  'move',
+  'why',
+  'findings',
+  'item',
+  'audit',
+  'wholeTask',
+  'parallel',
+  'previousDiff',
+  'task',
+  'itemsFile',
+  'brief',
+  'progress',
+  'notes',
+  'checks',
+  'protect',
+  'mayChange',
+  'iterationsLeft',
+  'usdLeft',
+  'timeLeft',
+] as const;
+const KNOWN_NAME = new RegExp(`^(${VARIABLES.join('|')}|(progress\\.)?(done|total)|\\.)$`);
 
 export interface Briefing {
   iteration: number;
@@ -28,7 +51,7 @@ export function renderPrompt(template: string, situation: Situation, briefing: B
   const isAudit = orientation.move === 'audit';
   const items = isAudit ? '' : describeItems(situation, orientation);
   const auditList = isAudit ? auditListOf(orientation) : '';
-  const view = {
+  const view: Record<(typeof VARIABLES)[number], unknown> = {
     iteration: briefing.iteration,
     move: orientation.move,
     why: orientation.why,
@@ -58,9 +81,17 @@ export function renderPrompt(template: string, situation: Situation, briefing: B
   return Mustache.render(template, view, {}, { escape: String });
 }
 
-/** Throws if the template's tags do not pair up. */
+/** Throws if the template's tags do not pair up, or if one names no variable. */
 export function checkTemplate(template: string): void {
-  Mustache.parse(template);
+  const unknown = variablesIn(Mustache.parse(template)).find((name) => !KNOWN_NAME.test(name));
+  if (unknown !== undefined) throw new Error(`{{${unknown}}} is not one of ${VARIABLES.join(', ')}`);
+}
+
+function variablesIn(spans: Mustache.TemplateSpans): string[] {
+  return spans.flatMap(([type, name, , , inner]) => [
+    ...(['name', '&', '#', '^'].includes(type) ? [name] : []),
+    ...(Array.isArray(inner) ? variablesIn(inner) : []),
+  ]);
 }
 
 function describeItems({ items }: Situation, { assignment }: Orientation): string {

@@ -3,7 +3,7 @@ import { signatureOf } from './output.ts';
 
 const LONGEST_CYCLE = 3;
 const PATIENCE_WITH_WAITING = 5;
-const WAITS = /\b(sleep|wait|timeout)\b|^(BashOutput|TaskOutput|Monitor|write_stdin)\b/i;
+const WAITS = /\b(sleep|wait|watch|tail -f)\b|^(BashOutput|TaskOutput|Monitor|write_stdin)\b/i;
 
 export interface FinishedCall {
   /** The tool and its input. */

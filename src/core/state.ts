@@ -1,6 +1,7 @@
 import { UNKNOWN_COST } from './cost.ts';
 import type {
   ApprovalRequest,
+  Check,
   CheckResult,
   ClosedItem,
   ItemCounts,
@@ -30,7 +31,7 @@ export interface Step {
   /** Its fingerprint was new to the run. */
   progress: boolean;
   changedFiles: boolean;
-  failures: { command: string; signature: string }[];
+  failures: (Check & { signature: string })[];
 }
 
 export interface Attempts {
@@ -77,7 +78,7 @@ export interface RunState {
   iterations: Map<number, Iteration>;
   inFlight: Set<number>;
   oriented?: RunEvent<'oriented'>;
-  /** Judged since the last orientation. */
+  /** Judged since the last orientation that an agent got to act on. */
   unreviewed: JudgedIteration[];
   /** By assignment key, while its items are open. */
   attempts: Map<string, Attempts>;
@@ -171,6 +172,7 @@ export function runChangedCode(state: RunState): boolean {
   return state.tip.fingerprint !== state.run.start.fingerprint;
 }
 
+/** Items' own checks are left out: their failure has undone the claim already. */
 export function failingChecks(state: RunState): CheckResult[] {
-  return state.verification?.results.filter((result) => !result.passed) ?? [];
+  return state.verification?.results.filter((result) => !result.passed && result.kind !== 'item') ?? [];
 }

@@ -1,5 +1,5 @@
 import type { Statements } from './events.ts';
-import { lastBytes, printable } from './text.ts';
+import { firstBytes, lastBytes, printable } from './text.ts';
 
 const PROMISE = /(^|\n)[ \t]*<promise>COMPLETE<\/promise>\s*$/;
 const LONGEST_STATEMENT_BYTES = 1_000;
@@ -7,8 +7,9 @@ const LONGEST_REQUEST_BYTES = 16_000;
 
 /** `outbox` is what `loop` wrote: records of a word count and then that many words, each ended by a NUL. */
 export function readStatements(outbox: string, finalMessage: string): Statements {
-  const tidy = (text: string) => lastBytes(printable(text).trim(), LONGEST_STATEMENT_BYTES);
-  const statements: Statements = { done: PROMISE.test(finalMessage), summary: tidy(finalMessage.replace(PROMISE, '')) };
+  const tidy = (text: string) => firstBytes(printable(text).trim(), LONGEST_STATEMENT_BYTES);
+  const lastWords = lastBytes(printable(finalMessage.replace(PROMISE, '')).trim(), LONGEST_STATEMENT_BYTES);
+  const statements: Statements = { done: PROMISE.test(finalMessage), summary: lastWords };
   for (const [verb, text = '', ...argv] of recordsIn(outbox)) {
     if (verb === 'done')
       Object.assign(statements, { done: true, blocked: undefined, summary: tidy(text) || statements.summary });

@@ -25,7 +25,7 @@ export function isRealScript(script: unknown): script is string {
 
 export function manifestIn(packageJson: string | undefined): Record<string, unknown> {
   try {
-    return { ...JSON.parse(packageJson ?? '{}') };
+    return { ...JSON.parse(packageJson?.replace(/^\uFEFF/, '') ?? '{}') };
   } catch {
     return {};
   }
