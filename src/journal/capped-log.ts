@@ -11,6 +11,7 @@ export class CappedLog implements Log {
   #headRoom: number;
   #ring?: Buffer;
   #pastHead = 0;
+  #closed = false;
 
   constructor(path: string, flags: 'a' | 'w') {
     fs.mkdirSync(dirname(path), { recursive: true });
@@ -34,17 +35,20 @@ export class CappedLog implements Log {
   }
 
   close(): void {
+    if (this.#closed) return;
     const position = this.#pastHead % TAIL_BYTES;
     const dropped = this.#pastHead - TAIL_BYTES;
     if (dropped > 0) this.#toDisk(Buffer.from(`\n[loopctl left out ${dropped} bytes here]\n`));
     if (this.#ring && dropped >= 0) this.#toDisk(this.#ring.subarray(position));
     if (this.#ring) this.#toDisk(this.#ring.subarray(0, position));
+    // The descriptor's number may go to the journal next, and late output must not follow it there.
+    this.#closed = true;
     fs.closeSync(this.#descriptor);
   }
 
   #toDisk(bytes: Uint8Array): void {
     try {
-      if (bytes.length > 0) fs.writeFileSync(this.#descriptor, bytes);
+      if (bytes.length > 0 && !this.#closed) fs.writeFileSync(this.#descriptor, bytes);
     } catch {
       // No decision rests on a log. If the disk is full, the journal's next write stops the run.
     }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { extname, join } from 'node:path';
+import { firstBytes } from '../core/text.ts';
 import { listIfPresent, readIfPresent } from '../system/durable-file.ts';
 import { removeTree } from '../system/hostile-files.ts';
 import { journalPath } from './read.ts';
@@ -91,6 +92,6 @@ export class Catalogue {
 /** The path less its extension, with `-` for `/` and for whatever git forbids in a branch's name. */
 function plainName(task: string): string {
   const stem = task.slice(0, task.length - extname(task).length);
-  const allowed = stem.replace(/[^\p{L}\p{N}._+-]|\.{2,}/gu, '-').slice(0, 100);
+  const allowed = firstBytes(stem.replace(/[^\p{L}\p{M}\p{N}._+-]|\.{2,}/gu, '-'), 100);
   return allowed.replace(/^[.-]+|(\.lock|\.)+$/g, '') || 'task';
 }

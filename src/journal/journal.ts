@@ -7,6 +7,7 @@ import type { Clock } from '../core/ports/clock.ts';
 import type { Journal } from '../core/ports/journal.ts';
 import { initialState, type RunState } from '../core/state.ts';
 import { syncDirectory } from '../system/durable-file.ts';
+import { withChecksum } from './checksum.ts';
 import { journalPath, readJournal } from './read.ts';
 
 type Listener = (event: RunEvent, state: RunState) => void;
@@ -60,7 +61,7 @@ export class FileJournal implements Journal {
   #append(event: RunEvent): void {
     if (this.#failure) throw this.#failure;
     try {
-      fs.writeFileSync(this.#descriptor, `${JSON.stringify(event)}\n`);
+      fs.writeFileSync(this.#descriptor, `${withChecksum(JSON.stringify(event))}\n`);
       fs.fdatasyncSync(this.#descriptor);
     } catch (error) {
       this.#failure = new EnvironmentError(

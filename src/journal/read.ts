@@ -4,6 +4,7 @@ import { JOURNAL_VERSION, type RunEvent } from '../core/events.ts';
 import { fold } from '../core/fold.ts';
 import type { RunState } from '../core/state.ts';
 import { readIfPresent } from '../system/durable-file.ts';
+import { withoutChecksum } from './checksum.ts';
 
 export interface Replay {
   events: RunEvent[];
@@ -33,9 +34,10 @@ export function readJournal(runDirectory: string): Replay | undefined {
 }
 
 function parseEvent(line: string, path: string, lineNumber: number): RunEvent {
+  const verified = withoutChecksum(line);
   let event: RunEvent | null;
   try {
-    event = JSON.parse(line);
+    event = JSON.parse(verified ?? line);
   } catch {
     throw damaged(path, `line ${lineNumber} is not JSON`);
   }
@@ -45,6 +47,7 @@ function parseEvent(line: string, path: string, lineNumber: number): RunEvent {
       'Upgrade loopctl.',
     );
   }
+  if (!verified) throw damaged(path, `line ${lineNumber} does not match its checksum`);
   if (typeof event?.type !== 'string' || typeof event.at !== 'number')
     throw damaged(path, `line ${lineNumber} is no event`);
   return event;
