@@ -1,4 +1,5 @@
-import { execa } from 'execa';
+import { spawn } from 'node:child_process';
+import { messageOf } from '../core/errors.ts';
 
 export interface ProgramOptions {
   cwd?: string;
@@ -18,31 +19,29 @@ export interface ProgramResult {
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
-/** Runs a trusted program to its end. It never throws. */
-export async function runProgram(
-  program: string,
-  args: string[],
-  options: ProgramOptions = {},
-): Promise<ProgramResult> {
-  const result = await execa(program, args, {
-    cwd: options.cwd,
-    env: options.env ?? process.env,
-    extendEnv: false,
-    ...(options.input === undefined ? { stdin: 'ignore' } : { input: options.input }),
-    timeout: options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+/**
+ * Runs a trusted program to its end. It never throws.
+ * Every command starts git, and execa alone takes as long to load as Node takes to start.
+ */
+export function runProgram(program: string, args: string[], options: ProgramOptions = {}): Promise<ProgramResult> {
+  const { cwd, env, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  return new Promise<{ code?: number; why: string }>((resolve, reject) => {
     // In its own process group, Ctrl-C at the terminal does not break it off halfway.
-    detached: true,
-    encoding: 'buffer',
-    stripFinalNewline: false,
-    maxBuffer: 1024 ** 3,
-    reject: false,
-  });
-  const stderr = Buffer.from(result.stderr ?? [])
-    .toString()
-    .trim();
-  return {
-    code: result.exitCode,
-    stdout: Buffer.from(result.stdout ?? []),
-    stderr: stderr || result.shortMessage || '',
-  };
+    const child = spawn(program, args, { cwd, env, detached: true, signal: AbortSignal.timeout(timeoutMs) });
+    child.once('error', reject);
+    child.once('close', (code, signal) =>
+      resolve({ code: code ?? undefined, why: signal ? `killed by ${signal}` : '' }),
+    );
+    child.stdout.on('data', (chunk) => stdout.push(chunk));
+    child.stderr.on('data', (chunk) => stderr.push(chunk));
+    child.stdin.on('error', () => {}).end(input);
+  })
+    .catch((error) => ({ code: undefined, why: messageOf(error.cause ?? error) }))
+    .then(({ code, why }) => ({
+      code,
+      stdout: Buffer.concat(stdout),
+      stderr: Buffer.concat(stderr).toString().trim() || why,
+    }));
 }
