@@ -1,13 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withChecksum } from '../../src/journal/checksum.ts';
 import { Story } from '../../test/view/story.js';
 
 export const ITERATIONS = 1000;
 export const CALLS = 50_000;
 
 const upTo = (last) => Array.from({ length: last }, (_, index) => index + 1);
-const jsonLines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join('');
+const jsonLines = (records, seal = String) => records.map((record) => `${seal(JSON.stringify(record))}\n`).join('');
 
 /** Writes, without running it, the commits, journal and ledger of a run whose every iteration closed an item. */
 export function writeLongRun(cwd, env) {
@@ -33,7 +34,7 @@ export function writeLongRun(cwd, env) {
   for (const name of ['task', '.ledger']) mkdirSync(join(folder, name), { recursive: true });
   writeFileSync(join(folder, 'task/task'), 'task.md');
   writeFileSync(join(folder, '.ledger/2026-01.jsonl'), ledger);
-  const writeJournal = (kept) => writeFileSync(join(folder, 'task/journal.jsonl'), jsonLines(kept));
+  const writeJournal = (kept) => writeFileSync(join(folder, 'task/journal.jsonl'), jsonLines(kept, withChecksum));
   writeJournal(events);
   return {
     rewindToMidIteration: () => writeJournal(events.slice(0, events.findLastIndex(isStart) + 1)),

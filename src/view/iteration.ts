@@ -76,7 +76,7 @@ export function titleOf({ orientation }: Iteration): string {
 }
 
 export function jobOf({ started }: Iteration, state: RunState): string | undefined {
-  return (state.session?.header.jobs ?? 1) > 1 ? `job ${started.job}` : undefined;
+  return (state.session?.header.jobs ?? 1) > 1 ? `job ${started.job + 1}` : undefined;
 }
 
 export function jobTag(iteration: Iteration, state: RunState, style: Style): string {

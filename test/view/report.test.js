@@ -40,7 +40,7 @@ test('a long diff is cut, and the page says how to see it all', () => {
 
 test('a run with no iteration, and one in mid-iteration, have a page', () => {
   expect(pageOf(new Story().end('done'))).toContain('Ended done.');
-  const page = pageOf(new Story({ header: { jobs: 2 } }).start(1, 'One', { job: 2 }));
+  const page = pageOf(new Story({ header: { jobs: 2 } }).start(1, 'One', { job: 1 }));
   expect(page).toMatch(/job 2.*unfinished/s);
   expect(page).not.toMatch(/NaN|undefined/);
 });

@@ -44,7 +44,7 @@ export class Story {
     return this;
   }
 
-  start(iteration, title, { job = 1, mark = '', ...more } = {}) {
+  start(iteration, title, { job = 0, mark = '', ...more } = {}) {
     const assignment = title ? { key: title, title, items: [{ id: title, text: title }] } : undefined;
     const usual = { move: 'next-item', why: 'It is open.', findings: [], parallel: false, lane: '', notices: [] };
     this.add('oriented', { iteration, orientation: { ...usual, assignment, ...more } });

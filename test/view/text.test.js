@@ -42,7 +42,7 @@ describe('the history', () => {
   });
 
   test('names the job where there are several', () => {
-    const story = new Story({ header: { jobs: 2 } }).start(1, 'One', { job: 2, parallel: true }).finish(1);
+    const story = new Story({ header: { jobs: 2 } }).start(1, 'One', { job: 1, parallel: true }).finish(1);
     expect(plainText(history(story))).toContain('next item [job 2] One');
   });
 
@@ -74,8 +74,8 @@ describe('the panel', () => {
 
   test('has one line for each job, in the order of the jobs', () => {
     const story = new Story({ header: { jobs: 2 } })
-      .start(1, 'One', { job: 2, parallel: true })
-      .start(2, 'Two', { job: 1, parallel: true, move: 'redo' });
+      .start(1, 'One', { job: 1, parallel: true })
+      .start(2, 'Two', { job: 0, parallel: true, move: 'redo' });
     const [first, second, gap] = panel(story, { activities: [[1, { doing: 'Edit a.js' }]] });
     expect(first).toMatch(/^\* {2}2 \[job 1\] redo Two +5s · Starting the agent$/);
     expect(second).toMatch(/^\* {2}1 \[job 2\] One +2m 5s · Edit a\.js$/);
