@@ -19,6 +19,7 @@ export type Decision =
 const MOST_FAILURES = 3;
 
 export function decide(situation: Situation): Decision {
+  if (situation.interrupt === 'now') return end(interrupted(situation));
   const decision = decideAlone(situation);
   const othersAtWork = situation.state.inFlight.size > 0;
   return othersAtWork && decision.kind !== 'iterate' ? { kind: 'await-jobs' } : decision;
@@ -26,7 +27,6 @@ export function decide(situation: Situation): Decision {
 
 function decideAlone(situation: Situation): Decision {
   const { state } = situation;
-  if (situation.interrupt === 'now') return end(interrupted(situation));
   if (!isVerified(situation)) return { kind: 'verify' };
   if (state.inFlight.size === 0 && looksDone(situation)) {
     const decision = finish(situation);

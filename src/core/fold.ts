@@ -1,7 +1,10 @@
 import { addCosts } from './cost.ts';
-import type { CheckResult, RunEvent } from './events.ts';
+import type { CheckResult, EventType, RunEvent } from './events.ts';
 import { foldAgentEnding, foldJudgement, foldProof } from './fold-iteration.ts';
 import { initialState, iterationOf, type RunState, workedMs } from './state.ts';
+
+/** These may follow a crash, and the time since then was not work. */
+const BETWEEN_SESSIONS: EventType[] = ['approval-started', 'approval-settled', 'closed'];
 
 export function fold([first, ...rest]: RunEvent[]): RunState {
   if (first?.type !== 'run-started') throw new Error('The first event must be run-started.');
@@ -12,7 +15,8 @@ export function fold([first, ...rest]: RunEvent[]): RunState {
 
 /** Changes `state` in place, so that an event costs the same however long the run is. */
 export function applyEvent(state: RunState, event: RunEvent): void {
-  state.workedMs = event.type === 'session-started' ? state.workedMs + event.lostMs : workedMs(state, event.at);
+  if (event.type === 'session-started') state.workedMs += event.lostMs;
+  else if (!BETWEEN_SESSIONS.includes(event.type)) state.workedMs = workedMs(state, event.at);
   state.lastEventAt = event.at;
   state.waiting = undefined;
 

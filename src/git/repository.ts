@@ -67,8 +67,8 @@ export class Repository {
     return path && fs.existsSync(path) ? path : undefined;
   }
 
-  async config(): Promise<[key: string, value: string][]> {
-    const entries = await this.git.list(['config', '--list', '-z']);
+  async config(...scope: string[]): Promise<[key: string, value: string][]> {
+    const entries = await this.git.list(['config', ...scope, '--list', '-z']);
     return entries.map((entry) => {
       const [key = '', ...lines] = entry.split('\n');
       return [key, lines.length > 0 ? lines.join('\n') : 'true'];
