@@ -1,18 +1,9 @@
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
-const programs = {
-  main: 'src/cli/main.ts',
-  'scripted-agent': 'src/scripted/agent.ts',
-  'scripted-model': 'src/scripted/model.ts',
-};
-
-rmSync('dist', { recursive: true, force: true });
-await build({
-  entryPoints: Object.fromEntries(Object.entries(programs).filter(([, source]) => existsSync(source))),
+const common = {
   outdir: 'dist',
   bundle: true,
-  splitting: true,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
@@ -23,4 +14,14 @@ await build({
   // Bundled CommonJS packages call require() for Node's own modules.
   banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
   logLevel: 'warning',
-});
+};
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  build({ ...common, entryPoints: { main: 'src/cli/main.ts' }, splitting: true }),
+  // One file each, so that they can be copied into a project.
+  build({
+    ...common,
+    entryPoints: { 'scripted-agent': 'src/scripted/agent.ts', 'scripted-model': 'src/scripted/model.ts' },
+  }),
+]);

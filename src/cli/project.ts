@@ -50,18 +50,17 @@ export function pathInRepository({ repository }: Project, typed: string): string
 /** The run of this task, or the only one that there is to mean. */
 export function locateRun(project: Project, task?: string): RunLocation {
   const { catalogue } = project;
-  const name = task === undefined ? onlyRun(catalogue) : nameFor(project, task);
+  const name = task === undefined ? onlyRun(catalogue) : catalogue.nameOf(taskPathOf(project, task));
   const directory = catalogue.latestRunDirectory(name);
   if (directory) return { name, directory };
   throw new UsageError(`${task} has no run.`, `Start one: ${commandLine('loopctl', 'run', String(task))}`);
 }
 
-// The commands that loopctl suggests name a task from the root, and must work from a subfolder too.
-function nameFor(project: Project, task: string): string {
+/** The commands that loopctl suggests name a task from the root, and work from a subfolder too. */
+export function taskPathOf(project: Project, typed: string): string {
   const { catalogue } = project;
-  const fromRoot = catalogue.nameOf(task);
-  const meansRoot = !fs.existsSync(task) && catalogue.taskOf(fromRoot) === task;
-  return meansRoot ? fromRoot : catalogue.nameOf(pathInRepository(project, task));
+  const meansRoot = !fs.existsSync(typed) && catalogue.taskOf(catalogue.nameOf(typed)) === typed;
+  return meansRoot ? typed : pathInRepository(project, typed);
 }
 
 function onlyRun(catalogue: Catalogue): string {

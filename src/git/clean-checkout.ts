@@ -18,7 +18,10 @@ export async function checkOutCleanly(repository: Repository, branch: string, co
 
   const settings = (await repository.config('--local', '--includes')).filter(([key]) => REACHES_REMOTES.test(key));
   const extra = { 'push.default': 'current', 'lfs.storage': join(repository.gitDirectory, 'lfs') };
-  const anchored = settings.map(([key, value]) => [key, isLocalUrl(key, value) ? resolve(repository.root, value) : value]);
+  const anchored = settings.map(([key, value]) => [
+    key,
+    isLocalUrl(key, value) ? resolve(repository.root, value) : value,
+  ]);
   fs.appendFileSync(own('config'), configText([...anchored, ...Object.entries(extra)]));
   await git.text(['reset', '--quiet', '--hard', commit]);
 }

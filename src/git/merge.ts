@@ -5,7 +5,16 @@ import type { RunEvent } from '../core/events.ts';
 import { commandLine, listOf } from '../core/text.ts';
 import { type Git, joinWithNul } from './command.ts';
 import type { Repository } from './repository.ts';
-import { commitTree, diffTrees, editTree, emptyTree, entriesOf, mergeCommits, storeBlob, type TreeChange } from './trees.ts';
+import {
+  commitTree,
+  diffTrees,
+  editTree,
+  emptyTree,
+  entriesOf,
+  mergeCommits,
+  storeBlob,
+  type TreeChange,
+} from './trees.ts';
 import { uncommittedFiles } from './uncommitted.ts';
 
 export interface MergeRequest {

@@ -55,7 +55,11 @@ export async function buildStart(repository: Repository, request: StartRequest):
 }
 
 /** A folder counts only if git has none of it: "tests go in test/" does not name the user's drafts there. */
-async function named(repository: Repository, files: UncommittedFile[], mentioned: string[]): Promise<UncommittedFile[]> {
+async function named(
+  repository: Repository,
+  files: UncommittedFile[],
+  mentioned: string[],
+): Promise<UncommittedFile[]> {
   const untracked = files.filter(({ isNew }) => isNew);
   const newFolders: string[] = [];
   for (const folder of mentioned.filter((path) => path.endsWith('/') && path !== './')) {

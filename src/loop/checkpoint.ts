@@ -20,7 +20,7 @@ export async function checkpoint(run: Run, iteration: Iteration): Promise<FileCh
 
   const review = await settleTaskFile(run, iteration, workspace);
   const message = checkpointMessage(iteration, finished, workspace.agentCommits());
-  const snapshot = await workspace.snapshot(started.from, { message, isProtected: run.isProtected });
+  const snapshot = await workspace.snapshot(started.from, { message, isProtected: run.protectedPaths() });
   const refs = (ids: string[]) => {
     const wanted = new Set(ids);
     return review.task.items.filter((item) => wanted.has(item.id)).map(refOf);

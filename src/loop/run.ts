@@ -32,7 +32,7 @@ export interface Run {
   /** The chosen agent, then its fallbacks. */
   agents: LabelledAgent[];
   template: string;
-  isProtected(path: string): boolean;
+  protectedPaths(): (path: string) => boolean;
   tasks: TaskBook;
   journal: Journal;
   records: Records;

@@ -1,0 +1,21 @@
+import type { Journal } from '../core/ports/journal.ts';
+import { commandFor } from '../core/situation.ts';
+import { holdRun, say } from './hold.ts';
+import { locateRun, openProject } from './project.ts';
+import { settle, settleIfStarted } from './request.ts';
+
+export const MAY_HAVE_RUN =
+  'That command was approved before, and may have run: loopctl died before it learnt the result.';
+
+export async function deny(task: string | undefined, { message }: { message?: string }): Promise<number> {
+  const project = await openProject();
+  return holdRun(project, locateRun(project, task), async (journal) => {
+    if (settleIfStarted(journal)) return say(MAY_HAVE_RUN);
+    recordDenial(journal, message);
+    say(`Denied. The agent will be told: ${commandFor(journal.state, 'resume')}`);
+  });
+}
+
+export function recordDenial(journal: Journal, reason?: string): void {
+  settle(journal, { verdict: 'denied' }, `was denied by the user. Do not ask again.${reason ? ` ${reason}` : ''}`);
+}

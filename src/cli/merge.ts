@@ -1,0 +1,44 @@
+import type { RunState } from '../core/state.ts';
+import { statusOf } from '../core/status.ts';
+import { oneLine } from '../core/text.ts';
+import { RunBranch } from '../git/branch.ts';
+import { mergeRun } from '../git/merge.ts';
+import { FileRecords } from '../journal/records.ts';
+import { closeIfOver, closeRun, storeOf } from './close.ts';
+import { holdRun, say } from './hold.ts';
+import { locateRun, openProject } from './project.ts';
+
+const MOST_ITEMS = 50;
+
+export async function merge(task: string | undefined, { squash = false }: { squash?: boolean }): Promise<number> {
+  const project = await openProject();
+  const location = locateRun(project, task);
+  return holdRun(project, location, async (journal) => {
+    const { state } = journal;
+    const { run } = state;
+    if (await closeIfOver(project, journal)) return say(`${run.base} has the run's work already. The run is closed.`);
+
+    const branch = new RunBranch(project.repository, run.name);
+    await branch.publish(state.tip.commit, storeOf(project, run).gitDirectory);
+    const tip = (await branch.withUserCommits(state.tip.commit))?.combined ?? state.tip.commit;
+    if (tip === run.start.commit) {
+      const lines = await closeRun(project, journal, 'nothing-to-merge');
+      return say('The run changed nothing, so there is nothing to merge. It is closed.', ...lines);
+    }
+    const records = new FileRecords(location.directory);
+    const takenUp = [run.task, run.itemsFile ?? run.task].flatMap((path) => {
+      const bytes = records.readUserCopy(path);
+      return bytes ? [{ path, bytes }] : [];
+    });
+    await mergeRun(project.repository, { run, tip, squash, message: messageFor(state, squash), takenUp });
+    const { outcome } = statusOf(state, { running: false });
+    const caveat = outcome === 'done' ? [] : [`The run had ended ${outcome}, not done.`];
+    say(`Merged ${run.branch} into ${run.base}.`, ...caveat, ...(await closeRun(project, journal, 'merged')));
+  });
+}
+
+function messageFor({ run, closedItems }: RunState, squash: boolean): string {
+  const subject = squash ? `Work on ${oneLine(run.task)}` : `Merge branch '${run.branch}'`;
+  const items = [...closedItems.values()].slice(0, MOST_ITEMS).map((item) => `- ${oneLine(item.text)}\n`);
+  return `${subject}\n${items.length > 0 ? `\n${items.join('')}` : ''}`;
+}

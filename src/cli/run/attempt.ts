@@ -1,0 +1,96 @@
+import { UsageError } from '../../core/errors.ts';
+import { isLasting } from '../../core/outcome.ts';
+import type { Settings } from '../../core/settings.ts';
+import type { RunState } from '../../core/state.ts';
+import { type Status, statusOf } from '../../core/status.ts';
+import { commandLine } from '../../core/text.ts';
+import { RunBranch } from '../../git/branch.ts';
+import { FileInbox } from '../../journal/inbox.ts';
+import { FileJournal } from '../../journal/journal.ts';
+import { readJournal } from '../../journal/read.ts';
+import { FileRecords } from '../../journal/records.ts';
+import { lockRun } from '../../journal/run-lock.ts';
+import { systemClock } from '../../system/clock.ts';
+import type { Display } from '../../view/display.ts';
+import { closeIfOver } from '../close.ts';
+import type { Project } from '../project.ts';
+import { settleIfStarted } from '../request.ts';
+import type { RunOptions } from '../run-flags.ts';
+import { blankStatus } from './notifications.ts';
+import { inputsOf, type Plan, planRun } from './plan.ts';
+
+export interface RunRequest {
+  project: Project;
+  /** From the repository's root. */
+  task: string;
+  options: RunOptions;
+  envWithKeys: NodeJS.ProcessEnv;
+}
+
+export interface Ended {
+  status: Status;
+  /** An earlier process came to the same ending, and nothing has happened since. */
+  repeated: boolean;
+  settings?: Settings;
+}
+
+/** Takes the run's lock, and works on the run if there is anything to do. */
+export async function attemptRun(request: RunRequest, display: Display): Promise<Ended> {
+  const { project, task, options } = request;
+  const name = project.catalogue.nameOf(task);
+  const directory = project.catalogue.directoryOf(name);
+  // A run that cannot be planned leaves no trace.
+  const firstPlan = project.catalogue.hasOpenRun(name) ? undefined : await planRun(request);
+  const lock = await lockRun(directory);
+  if (!lock) return { status: busy(request, readJournal(directory)?.state), repeated: true };
+  try {
+    if (project.catalogue.nameOf(task) !== name) throw new UsageError('Another task took this name.', 'Try again.');
+    const found = FileJournal.open(directory, systemClock);
+    const open = found && !(await closeIfOver(project, found)) ? found : undefined;
+    const continued = options.fresh ? undefined : open;
+    const plan = (!continued && firstPlan) || (await planRun(request, continued?.state));
+    await new RunBranch(project.repository, name).refuseIfCheckedOut(open?.state.run.base ?? 'main');
+
+    if (continued) settleIfStarted(continued);
+    if (continued && (await endingStands(request, plan, continued.state))) {
+      rememberFlags(continued, plan);
+      return { status: statusOf(continued.state, { running: false }), repeated: true };
+    }
+    const { runSession } = await import('./session.ts');
+    return await runSession(request, plan, { open, display, lastHeartbeat: lock.lastHeartbeat });
+  } finally {
+    lock.release();
+  }
+}
+
+function busy(request: RunRequest, state: RunState | undefined): Status {
+  return {
+    ...(state ? statusOf(state, { running: true }) : blankStatus(request, request.options.base ?? '')),
+    outcome: 'busy',
+    reason: 'Another process holds this run.',
+    next: commandLine('loopctl', 'log', request.task, '--follow'),
+  };
+}
+
+/** The run waits for a person, and none has changed anything. */
+async function endingStands({ project, options }: RunRequest, plan: Plan, state: RunState): Promise<boolean> {
+  if (options.retry || !state.ending || !isLasting(state.ending) || state.session?.inputs !== inputsOf(plan))
+    return false;
+  const directory = project.catalogue.directoryOf(plan.name);
+  if (new FileInbox(directory).pending().some((message) => message.type === 'steer')) return false;
+  const records = new FileRecords(directory);
+  const isEdited = Object.values(plan.user).some(({ path, bytes }) => {
+    return Buffer.compare(bytes, records.readUserCopy(path) ?? Buffer.alloc(0)) !== 0;
+  });
+  const branchTip = await new RunBranch(project.repository, plan.name).tip();
+  return !isEdited && branchTip === state.tip.commit;
+}
+
+/** A limit given now holds when the run goes on. */
+function rememberFlags(journal: FileJournal, { flags, settings }: Plan): void {
+  const { session, ending, items } = journal.state;
+  if (!session || !ending || JSON.stringify(flags) === JSON.stringify(session.flags)) return;
+  const header = { ...session.header, limits: settings.limits, jobs: settings.jobs };
+  journal.record({ ...session, flags: { ...flags }, retry: false, lostMs: 0, header, items });
+  journal.record(ending);
+}

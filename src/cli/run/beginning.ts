@@ -1,0 +1,62 @@
+import { randomBytes } from 'node:crypto';
+import { UsageError } from '../../core/errors.ts';
+import { JOURNAL_VERSION, type NewEvent } from '../../core/events.ts';
+import { commandLine } from '../../core/text.ts';
+import { RunBranch } from '../../git/branch.ts';
+import { buildStart } from '../../git/start.ts';
+import { systemClock } from '../../system/clock.ts';
+import type { RunRequest } from './attempt.ts';
+import { namedInRepository } from './named-files.ts';
+import type { Plan } from './plan.ts';
+
+export interface Beginning {
+  run: NewEvent<'run-started'>;
+  /** Uncommitted files that the run does not have. */
+  leftOut: string[];
+}
+
+/** What a new run starts from. Nothing refers to it until its journal is made. */
+export async function planBeginning(request: RunRequest, plan: Plan): Promise<Beginning> {
+  const { project, task } = request;
+  const { name, base, user, flags } = plan;
+  const branch = new RunBranch(project.repository, name);
+  await Promise.all([project.repository.requireRecentGit(), refuseObstacles(request, plan, branch)]);
+  const { leftOut, ...start } = await buildStart(project.repository, {
+    base,
+    taskFiles: [...new Set([user.task, user.items])].map(({ path, bytes }) => ({ path, bytes })),
+    mentioned: namedInRepository(plan, project.repository.root),
+    includeUncommitted: flags.includeUncommitted ?? false,
+    copy: plan.settings.workspace.copy,
+  });
+  const itemsFile = user.items === user.task ? undefined : user.items.path;
+  const identity = { version: JOURNAL_VERSION, id: newRunId(), name, task, itemsFile, branch: branch.name, base };
+  return { run: { type: 'run-started', ...identity, ...start }, leftOut };
+}
+
+/** Ids sort by time. */
+export function newRunId(): string {
+  const stamp = new Date(systemClock.now()).toISOString().replace(/[-:.Z]/g, '');
+  return `${stamp}-${randomBytes(2).toString('hex')}`;
+}
+
+async function refuseObstacles({ project, task, options }: RunRequest, plan: Plan, branch: RunBranch): Promise<void> {
+  const [existing, blocking] = await Promise.all([branch.tip(), project.repository.tipOf('loop')]);
+  if (blocking) {
+    throw new UsageError(
+      `The branch "loop" keeps git from making ${branch.name}.`,
+      'Rename it: git branch -m loop NAME',
+    );
+  }
+  if (existing && !options.fresh && !project.catalogue.hasOpenRun(plan.name)) {
+    throw new UsageError(
+      `The branch ${branch.name} exists, and belongs to no run of this repository.`,
+      `To start anew and keep it under another name: ${commandLine('loopctl', 'run', task, '--fresh')}`,
+    );
+  }
+  if (plan.flags.includeUncommitted && !(await plan.files.isOnBase())) {
+    throw new UsageError(
+      `Your uncommitted work is not on ${plan.base}, so it cannot be included.`,
+      `Switch to ${plan.base}, or leave out --include-uncommitted.`,
+    );
+  }
+}

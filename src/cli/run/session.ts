@@ -1,0 +1,158 @@
+import { join } from 'node:path';
+import { addCosts } from '../../core/cost.ts';
+import { messageOf, UsageError } from '../../core/errors.ts';
+import type { Ending } from '../../core/outcome.ts';
+import type { Ledger } from '../../core/ports/meter.ts';
+import { commandFor } from '../../core/situation.ts';
+import { iterationsInFlight, type RunState } from '../../core/state.ts';
+import { statusOf } from '../../core/status.ts';
+import { oneLine, sentence } from '../../core/text.ts';
+import { RunBranch } from '../../git/branch.ts';
+import { Publisher } from '../../git/publisher.ts';
+import type { GitStore } from '../../git/store.ts';
+import { FileJournal } from '../../journal/journal.ts';
+import { FileRecords } from '../../journal/records.ts';
+import { findChecks } from '../../loop/checks.ts';
+import { runLoop } from '../../loop/loop.ts';
+import type { Run } from '../../loop/run.ts';
+import { systemClock } from '../../system/clock.ts';
+import { removeTree } from '../../system/hostile-files.ts';
+import { keepAwake } from '../../system/keep-awake.ts';
+import type { Display } from '../../view/display.ts';
+import { closeIfOver, closeLandedRuns, closeRun, storeOf } from '../close.ts';
+import type { Ended, RunRequest } from './attempt.ts';
+import { type Beginning, planBeginning } from './beginning.ts';
+import { type Equipment, equip, findAgents } from './equipment.ts';
+import { headerOf } from './header.ts';
+import { inputsOf, type Plan } from './plan.ts';
+import { hearSignals } from './signals.ts';
+import { wire } from './wiring.ts';
+
+export interface Held {
+  /** The run that is open under this name. With --fresh it is replaced. */
+  open?: FileJournal;
+  display: Display;
+  lastHeartbeat: number;
+}
+
+interface Session extends Held {
+  request: RunRequest;
+  plan: Plan;
+  equipment: Equipment;
+  store: GitStore;
+  journal: FileJournal;
+  leftOut: string[];
+}
+
+/** One process's work on a run: the rest of the preflight, the loop, and the ending. */
+export async function runSession(request: RunRequest, plan: Plan, held: Held): Promise<Ended> {
+  const continued = request.options.fresh ? undefined : held.open;
+  const agents = await findAgents(request, plan);
+  const { run, leftOut } = continued ? { run: continued.state.run, leftOut: [] } : await planBeginning(request, plan);
+  const store = storeOf(request.project, run);
+  let equipment: Equipment | undefined;
+  let journal = continued;
+  try {
+    await store.prepare(plan.settings.workspace.copy);
+    const spent = continued && ((ledger: Ledger) => spentSoFar(continued.state, ledger));
+    equipment = await equip(request, plan, {
+      agents,
+      runId: run.id,
+      objects: [join(store.gitDirectory, 'objects')],
+      spent,
+    });
+    journal ??= await begin(request, plan, run, held);
+    return await work({ ...held, request, plan, equipment, store, journal, leftOut });
+  } catch (error) {
+    const neverBegan = journal && !journal.state.lastEnding && journal.state.iterations.size === 0;
+    if (neverBegan && error instanceof UsageError) request.project.catalogue.erase(plan.name);
+    if (!journal || (neverBegan && error instanceof UsageError)) removeTree(store.directory);
+    throw error;
+  } finally {
+    await equipment?.meter.close();
+  }
+}
+
+function spentSoFar(state: RunState, ledger: Ledger) {
+  const unfinished = iterationsInFlight(state).filter(({ finished }) => !finished);
+  return unfinished.map(({ number, started }) => ledger.costSince(number, started.mark)).reduce(addCosts, state.cost);
+}
+
+async function begin({ project, task }: RunRequest, plan: Plan, run: Beginning['run'], held: Held) {
+  const branch = new RunBranch(project.repository, plan.name);
+  if (held.open) {
+    for (const line of await closeRun(project, held.open, 'replaced')) held.display.note(line);
+  } else if (await branch.retire(`refs/heads/${branch.name}--${run.id}`)) {
+    held.display.note(`The old branch is kept as ${branch.name}--${run.id}.`);
+  }
+  await closeLandedRuns(project);
+  const directory = project.catalogue.directoryOf(plan.name);
+  project.catalogue.erase(plan.name);
+  project.catalogue.claimName(plan.name, task);
+  for (const { path, bytes } of Object.values(plan.user)) new FileRecords(directory).saveUserCopy(path, bytes);
+  return FileJournal.create(directory, systemClock, run);
+}
+
+async function work(session: Session): Promise<Ended> {
+  const { request, plan, store, journal, display } = session;
+  const { state } = journal;
+  const before = { ending: state.ending, iterations: state.iterations.size };
+  await store.receive(state.tip.commit);
+  const run = await wire(session);
+  const publisher = new Publisher(new RunBranch(request.project.repository, plan.name), store.gitDirectory);
+  journal.onEvent((event) => {
+    display.event(event, state);
+    if (state.iterations.size > 0 && event.type !== 'closed') publisher.soon(state.tip.commit);
+  });
+
+  const letGo = [hearSignals(run.interrupt, display), keepAwake()];
+  try {
+    await announce(session, run);
+    // The user's commits on the branch are compared with all of the run's.
+    if (state.iterations.size > 0) await publisher.now(state.tip.commit);
+    const ending = await runLoop(run);
+    await publisher.now(state.tip.commit);
+    journal.record({ type: 'ended', ...ending, ...(state.stopRequested && { stopped: true }) });
+  } catch (error) {
+    await recordFailure(journal, publisher, error);
+    throw error;
+  } finally {
+    await run.stations.close();
+    for (const release of letGo) release();
+  }
+  const status = statusOf(state, { running: false });
+  await closeIfOver(request.project, journal, { onlyIfUnchanged: true });
+  const repeated = before.ending?.outcome === status.outcome && before.iterations === state.iterations.size;
+  return { status, repeated: repeated && !request.options.retry, settings: plan.settings };
+}
+
+async function announce({ request, plan, equipment, store, journal, leftOut, lastHeartbeat }: Session, run: Run) {
+  const { state } = journal;
+  const retry = request.options.retry ?? false;
+  const found = plan.settings.checks || state.foundChecks ? [] : await findChecks(store, state.tip.commit);
+  const header = headerOf(plan, equipment, {
+    root: request.project.repository.root,
+    checks: plan.settings.checks ?? state.foundChecks?.commands ?? found,
+    items: run.tasks.items,
+    iterationsUsed: state.iterations.size,
+    leftOut,
+  });
+  const lostMs = state.active && !state.waiting ? Math.max(0, Math.round(lastHeartbeat - state.lastEventAt)) : 0;
+  const [flags, inputs, items] = [{ ...plan.flags }, inputsOf(plan), run.tasks.counts];
+  journal.record({ type: 'session-started', flags, inputs, retry, lostMs, header, items });
+  if (found.length > 0) journal.record({ type: 'checks-found', commands: found, atStart: true });
+  for (const { id, type } of run.inbox.pending()) if (retry && type === 'stop') run.inbox.remove(id);
+}
+
+async function recordFailure(journal: FileJournal, publisher: Publisher, error: unknown): Promise<void> {
+  const { state } = journal;
+  if (state.iterations.size === 0 && !state.lastEnding) return;
+  const reason = sentence(`loopctl could not go on: ${oneLine(messageOf(error), 400)}`);
+  const ending: Ending = { outcome: 'interrupted', reason, next: commandFor(state, 'run') };
+  try {
+    await publisher.now(state.tip.commit);
+    journal.record({ type: 'ended', ...ending });
+  } catch {
+    // What failed may be the disk, and the first error is the one to show.
+  }
+}

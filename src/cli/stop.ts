@@ -1,0 +1,28 @@
+import { commandFor } from '../core/situation.ts';
+import { FileInbox } from '../journal/inbox.ts';
+import { isRunLocked } from '../journal/run-lock.ts';
+import { holdRun, openRunDirectory, say } from './hold.ts';
+import { locateRun, openProject } from './project.ts';
+
+export async function stop(task: string | undefined, { now = false }: { now?: boolean }): Promise<number> {
+  const project = await openProject();
+  const run = locateRun(project, task);
+  const directory = openRunDirectory(project, run);
+  const inbox = new FileInbox(directory);
+  if (await isRunLocked(directory)) {
+    inbox.post({ type: 'stop', now });
+    say(now ? 'Stopping now. The work so far is kept.' : 'The run will stop after this iteration.');
+    return 0;
+  }
+  return holdRun(project, run, async (journal) => {
+    const { state } = journal;
+    // After a crash, the next process has work to save before it stops.
+    if (state.active || !state.lastEnding) inbox.post({ type: 'stop', now: false });
+    else {
+      const reason = 'A person stopped the run.';
+      const ending = state.ending ?? { outcome: 'interrupted', reason, next: commandFor(state, 'resume') };
+      journal.record({ ...ending, type: 'ended', stopped: true });
+    }
+    say(`Nothing is at work, and the run will stay stopped until: ${commandFor(state, 'resume')}`);
+  });
+}
