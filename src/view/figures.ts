@@ -76,6 +76,8 @@ export function checksVerdict(results: CheckResult[]): { text: string; tone: Ton
   if (results.length === 0) return { text: 'no checks', tone: 'dim' };
   if (failing.length === 0) return { text: 'checks pass', tone: 'good' };
   if (failing.every((result) => result.kind === 'until')) return { text: 'goal unmet', tone: 'dim' };
+  const passing = results.length - failing.length;
+  if (passing > 0) return { text: `${passing} of ${results.length} pass`, tone: 'warn' };
   return { text: 'checks fail', tone: 'bad' };
 }
 

@@ -24,10 +24,10 @@ export function webhookRequest(status: Status): { headers: Record<string, string
 // The lengths add up to less than the 2,000 characters that Discord takes.
 function messageOf(status: Status): string {
   const lines = [
-    `loopctl: ${oneLine(status.task, 150)} ended ${status.outcome}`,
+    `loopctl: ${oneLine(status.task, 150)} ${status.outcome ? `ended ${status.outcome}` : 'could not run'}`,
     oneLine(status.reason, 600),
     status.request && `Request: ${oneLine(requestLine(status.request.command), 300)}`,
-    oneLine(`${progressText(status)} · cost ${fullCost(status)}`, 250),
+    status.outcome && oneLine(`${progressText(status)} · cost ${fullCost(status)}`, 250),
     `Next: ${printable(status.next).slice(0, 600)}`,
   ];
   return lines.filter(Boolean).join('\n');

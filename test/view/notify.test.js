@@ -1,27 +1,15 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { notify } from '../../src/cli/notify.ts';
 import { webhookRequest } from '../../src/view/webhook.ts';
 import { mendedRun } from './story.js';
+import { webhook } from './webhook.js';
 
 const { status } = mendedRun();
 const cwd = mkdtempSync(join(tmpdir(), 'loopctl-notify-'));
 afterAll(() => rmSync(cwd, { recursive: true }));
-
-async function webhook(answer) {
-  const requests = [];
-  const server = createServer(async (request, response) => {
-    requests.push({ headers: request.headers, body: await text(request) });
-    answer(response);
-  });
-  await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
-  onTestFinished(() => server.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${server.address().port}/secret-path`, requests };
-}
 
 test('the command gets the status on stdin', async () => {
   expect(await notify({ command: 'cat > got.json' }, status, { cwd })).toEqual([]);
@@ -51,6 +39,11 @@ test('a redirect is reported and not followed', async () => {
   const { url, requests } = await webhook((response) => response.writeHead(307, { location: '/other' }).end());
   expect(await notify({ url }, status, { cwd })).toEqual(['notify.url answered with HTTP 307.']);
   expect(requests).toHaveLength(1);
+});
+
+test('a run that could not start has no outcome and no figures', () => {
+  const { content } = JSON.parse(webhookRequest({ ...status, outcome: null, reason: 'No key.' }).body);
+  expect(content).toBe('loopctl: task.md could not run\nNo key.\nNext: loopctl merge task.md');
 });
 
 test('the message pings nobody, and fits what Discord takes', () => {
