@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import Mustache from 'mustache';
 import { openTerminal } from '../test/view/terminal.js';
 
-const COLUMNS = 96;
+const COLUMNS = 104;
 const [CELL_WIDTH, LINE_HEIGHT, MARGIN] = [8.4, 20, 20];
 const FRAME_MS = 200;
 const FRAMES_OF_THE_ENDING = 35;
@@ -29,7 +29,7 @@ async function film() {
       code = terminal.exitCode();
       if (code) throw new Error(`The demo failed:\n${terminal.text()}`);
       // The last line names a temporary folder.
-      frames.push(`$ loopctl demo\n${terminal.screenInColour().replace(/\n.*Look round:.*/s, '')}`.trimEnd());
+      frames.push(`$ loopctl demo\n${terminal.screenInColour().replace(/Look round:.*/s, '')}`.trimEnd());
     }
     return frames;
   } finally {
@@ -91,7 +91,7 @@ function applyCode(pen, code) {
   if (code === 0) return {};
   if (code === 1) return { ...pen, 'font-weight': 'bold' };
   if (code === 2) return { ...pen, 'fill-opacity': 0.6 };
-  return { ...pen, fill: COLOURS[code] };
+  return code >= 30 && code <= 39 ? { ...pen, fill: COLOURS[code] } : pen;
 }
 
 function span(text, column, pen) {

@@ -5,7 +5,7 @@ import type { RunState } from '../core/state.ts';
 import { oneLine } from '../core/text.ts';
 import { patchesBetween } from '../git/patches.ts';
 import { readTemplate } from '../system/package.ts';
-import { isJudged } from '../view/iteration.ts';
+import { isSaved } from '../view/iteration.ts';
 import { reportPage } from '../view/report/page.ts';
 import { locateRun, openProject, type Project } from './project.ts';
 import { readReplay, readStatus } from './run-status.ts';
@@ -29,7 +29,7 @@ export async function report(task: string | undefined, { output }: { output?: st
 
 async function readPatches({ repository }: Project, state: RunState): Promise<Map<number, string>> {
   const iterations = [...state.iterations.values()]
-    .filter(isJudged)
+    .filter(isSaved)
     .filter(({ checkpoint }) => checkpoint.stat.files <= MOST_FILES_IN_A_DIFF);
   const pairs = iterations.map(({ started, checkpoint }) => ({ from: started.from.tree, to: checkpoint.result.tree }));
   const patches = await patchesBetween(repository.git, pairs);

@@ -71,7 +71,8 @@ export function lineChanges({ files, insertions, deletions }: DiffStat): string 
 }
 
 /** `until` is meant to fail until the very end, so it is no alarm. */
-export function checksVerdict(results: CheckResult[]): { text: string; tone: Tone } {
+export function checksVerdict(results: CheckResult[] | undefined): { text: string; tone: Tone } {
+  if (!results) return { text: 'unchecked', tone: 'warn' };
   const failing = results.filter((result) => !result.passed);
   if (results.length === 0) return { text: 'no checks', tone: 'dim' };
   if (failing.length === 0) return { text: 'checks pass', tone: 'good' };

@@ -15,7 +15,8 @@ export function historyTeller(style: Style): (event: RunEvent) => Row[] {
     if (event.type === 'run-started') state = initialState(event);
     if (!state || event.type === 'run-started') return [];
     applyEvent(state, event);
-    if (event.type !== 'ended') return [...narrate(event, state, style), ...narrateStart(event, state, style)];
-    return [BLANK, ...endingRows(statusOf(state, { running: false }), style, lastQuestion(state)), BLANK];
+    const rows = [...narrate(event, state, style), ...narrateStart(event, state, style)];
+    if (event.type !== 'ended') return rows;
+    return [...rows, BLANK, ...endingRows(statusOf(state, { running: false }), style, lastQuestion(state)), BLANK];
   };
 }

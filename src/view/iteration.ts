@@ -6,24 +6,31 @@ import { checksVerdict, lineChanges, MARKS, MOVES, shortCost } from './figures.t
 import type { Row } from './rows.ts';
 import type { Style, Tone } from './style.ts';
 
+export type SavedIteration = Iteration & Pick<JudgedIteration, 'finished' | 'checkpoint'>;
+
 const CORRECTIONS: Finding['kind'][] = ['mismatch', 'undone'];
 
 /** The one lasting line of an iteration, and under it whatever a person should know. */
 export function iterationRows(iteration: JudgedIteration, state: RunState, style: Style): Row[] {
-  const { number, finished, checkpoint, judged } = iteration;
+  const line = iterationLine(iteration, state, style);
+  return [line, ...remarksOn(iteration).map((remark) => remarkRow(style, remark.text, remark.tone))];
+}
+
+/** Also for an iteration that was stopped after its checkpoint, and has yet to be judged. */
+export function iterationLine(iteration: SavedIteration, state: RunState, style: Style): Row {
+  const { number, finished, checkpoint } = iteration;
   const tone = toneOfIteration(iteration);
-  const checks = checksVerdict(judged.results);
+  const checks = checksVerdict(iteration.judged?.results);
   const figures = [
     style.dim(lineChanges(checkpoint.stat)),
     style[checks.tone](checks.text.padEnd('checks pass'.length)),
     style.dim(shortCost(finished.cost)),
   ];
-  const line = {
+  return {
     lead: `${style[tone](MARKS[tone])} ${style.dim(String(number).padStart(2))} `,
     text: `${moveLabel(iteration, style)} ${jobTag(iteration, state, style)}${titleOf(iteration)}`,
     aside: figures.join('  '),
   };
-  return [line, ...remarksOn(iteration).map((remark) => remarkRow(style, remark.text, remark.tone))];
 }
 
 export function remarkRow(style: Style, text: string, tone: Tone = 'dim'): Row {
@@ -59,7 +66,8 @@ export function lastQuestion(state: RunState | undefined): string | undefined {
   return last && questionOf(last);
 }
 
-export function toneOfIteration({ finished, judged }: JudgedIteration): Tone {
+export function toneOfIteration({ finished, judged }: SavedIteration): Tone {
+  if (!judged) return 'warn';
   if (finished.ending.kind === 'failed' || judged.broke.length > 0 || judged.undone.length > 0) return 'bad';
   if (judged.setAside) return 'warn';
   if (judged.closed.length > 0) return 'good';
@@ -82,6 +90,10 @@ export function jobOf({ started }: Iteration, state: RunState): string | undefin
 export function jobTag(iteration: Iteration, state: RunState, style: Style): string {
   const job = jobOf(iteration, state);
   return job ? `${style.dim(`[${job}]`)} ` : '';
+}
+
+export function isSaved(iteration: Iteration): iteration is SavedIteration {
+  return iteration.checkpoint !== undefined;
 }
 
 export function isJudged(iteration: Iteration | undefined): iteration is JudgedIteration {

@@ -1,9 +1,9 @@
 import type { CheckResult, RunEvent } from '../core/events.ts';
-import { iterationOf, type RunState } from '../core/state.ts';
+import { iterationOf, iterationsInFlight, type RunState } from '../core/state.ts';
 import { listOf, oneLine, sentence } from '../core/text.ts';
 import { CLOSINGS, duration, MARKS, MOVES, timestamp } from './figures.ts';
 import { headerRows, titleRow } from './header.ts';
-import { isJudged, iterationRows, jobTag, remarkRow, titleOf } from './iteration.ts';
+import { isJudged, isSaved, iterationLine, iterationRows, jobTag, remarkRow, titleOf } from './iteration.ts';
 import { BLANK, type Row } from './rows.ts';
 import { PLAIN, type Style, type Tone } from './style.ts';
 
@@ -17,6 +17,10 @@ export function narrate(event: RunEvent, state: RunState, style: Style): Row[] {
       const warnings = findings.filter((finding) => finding.kind === 'warning');
       return warnings.map((warning) => remarkRow(style, oneLine(warning.text, 600), 'warn'));
     }
+    case 'ended':
+      return iterationsInFlight(state)
+        .filter(isSaved)
+        .map((iteration) => iterationLine(iteration, state, style));
     case 'judged': {
       const iteration = state.iterations.get(event.iteration);
       if (isJudged(iteration)) return iterationRows(iteration, state, style);

@@ -53,7 +53,7 @@ test.each([
     '✓  1 next item one',
     '✓  2 next item two',
   ]);
-  expect(text).not.toMatch(/Thinking|terminals|[━─⠀-⣿]|\^C|\d\/20/);
+  expect(text).not.toMatch(/Getting ready|Thinking|terminals|[━─⠀-⣿]|\^C|\d\/20/);
   expect(text).toMatch(/! interrupted.*Next +loopctl resume task\.md$/s);
   expect(terminal.showsCursor()).toBe(true);
 });
@@ -67,7 +67,7 @@ test('a second Ctrl-C ends it at once, with the cursor back', async () => {
   await sleep(200);
   terminal.press('C-c');
   expect(await exitOf(terminal)).toBe(130);
-  expect(terminal.text()).toContain('Cut, with its work kept');
+  expect(terminal.text()).toMatch(/! {2}2 next item two .* unchecked/);
   expect(terminal.text()).not.toMatch(/[━─⠀-⣿]|\^C/);
   expect(terminal.showsCursor()).toBe(true);
 });

@@ -45,6 +45,12 @@ test('a run with no iteration, and one in mid-iteration, have a page', () => {
   expect(page).not.toMatch(/NaN|undefined/);
 });
 
+test('an iteration that was stopped before its checks still has its diff', () => {
+  const story = new Story().start(1, 'One').finish(1);
+  story.events.pop();
+  expect(pageOf(story.end('interrupted'), [[1, 'diff --git a a\n@@\n+kept\n']])).toMatch(/unchecked.*\+kept/s);
+});
+
 test('an attempt that was given back is not shown as an iteration', () => {
   const story = new Story()
     .start(1, 'One')

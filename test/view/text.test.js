@@ -77,7 +77,7 @@ describe('the panel', () => {
       .start(1, 'One', { job: 1, parallel: true })
       .start(2, 'Two', { job: 0, parallel: true, move: 'redo' });
     const [first, second, gap] = panel(story, { activities: [[1, { doing: 'Edit a.js' }]] });
-    expect(first).toMatch(/^\* {2}2 \[job 1\] redo Two +5s · Starting the agent$/);
+    expect(first).toMatch(/^\* {2}2 \[job 1\] redo Two +5s · The agent is at work$/);
     expect(second).toMatch(/^\* {2}1 \[job 2\] One +2m 5s · Edit a\.js$/);
     expect(gap).toBe('');
   });

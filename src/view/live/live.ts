@@ -41,6 +41,7 @@ export async function liveDisplay(stream: NodeJS.WriteStream): Promise<Display> 
     draw();
   }
 
+  screen.placeholder(style.dim('Getting ready…'));
   const timer = setInterval(() => working && draw(), FRAME_MS).unref();
   process.on('exit', close).on('SIGTSTP', suspend);
 

@@ -56,7 +56,7 @@ function leadOf({ number }: Iteration, { spinner, style }: Scene): string {
 }
 
 function doingText({ number, started, finished }: Iteration, { activities, now }: Scene): string {
-  const doing = activities.get(number)?.doing ?? (finished ? 'Checking the work' : 'Starting the agent');
+  const doing = activities.get(number)?.doing ?? (finished ? 'Checking the work' : 'The agent is at work');
   return `${duration(now - started.at)} · ${oneLine(doing)}`;
 }
 

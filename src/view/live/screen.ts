@@ -2,7 +2,8 @@ import { clip } from '../fit.ts';
 
 const HIDE_CURSOR = '\u001B[?25l';
 const SHOW_CURSOR = '\u001B[?25h';
-const ERASE_FROM_HERE = '\r\u001B[J';
+// The line goes first, because tmux saves to its history a screen that is erased from the top.
+const ERASE_FROM_HERE = '\r\u001B[K\u001B[J';
 const inOnePiece = (text: string) => `\u001B[?2026h${text}\u001B[?2026l`;
 
 /**
@@ -25,6 +26,12 @@ export class Screen {
 
   get rows(): number {
     return this.#stream.rows || 24;
+  }
+
+  /** Goes at the next drawing. It leaves the cursor in view, as a signal may still kill the process outright. */
+  placeholder(text: string): void {
+    this.#stream.write(clip(text, this.columns));
+    this.#hasPanel = true;
   }
 
   draw(lasting: string[], panel: string[]): void {

@@ -2,7 +2,7 @@ import type { CheckResult, RunEvent } from '../../core/events.ts';
 import type { Iteration, RunState } from '../../core/state.ts';
 import { count, printable } from '../../core/text.ts';
 import { checksVerdict, duration, lineChanges, MOVES, shortCost, timestamp, toneOfOutcome } from '../figures.ts';
-import { isJudged, jobOf, remarksOn, titleOf, toneOfIteration } from '../iteration.ts';
+import { isJudged, isSaved, jobOf, remarksOn, titleOf, toneOfIteration } from '../iteration.ts';
 import { newsOf } from '../narrate.ts';
 import { fileDiffs } from './diff.ts';
 
@@ -59,17 +59,21 @@ function iterationEntry(iteration: Iteration, state: RunState, patch = '') {
     why: printable(orientation.why),
     findings: orientation.findings.map(({ kind, text }) => ({ kind, text: printable(text) })),
   };
-  if (!isJudged(iteration)) return { ...beginning, tone: 'accent', figures: [{ tone: 'accent', text: 'unfinished' }] };
+  if (!isSaved(iteration)) return { ...beginning, tone: 'accent', figures: [{ tone: 'accent', text: 'unfinished' }] };
 
   const { finished, checkpoint, judged } = iteration;
-  const plain = [lineChanges(checkpoint.stat), shortCost(finished.cost), duration(judged.at - started.at)];
+  const plain = [
+    lineChanges(checkpoint.stat),
+    shortCost(finished.cost),
+    duration((judged ?? checkpoint).at - started.at),
+  ];
   return {
     ...beginning,
     tone: toneOfIteration(iteration),
-    figures: [checksVerdict(judged.results), ...plain.map((text) => ({ tone: 'dim', text }))],
-    remarks: remarksOn(iteration),
+    figures: [checksVerdict(judged?.results), ...plain.map((text) => ({ tone: 'dim', text }))],
+    remarks: isJudged(iteration) && remarksOn(iteration),
     said: printable(finished.statements.summary),
-    checks: judged.results.map(checkEntry),
+    checks: judged?.results.map(checkEntry),
     diff: checkpoint.stat.files > 0 && {
       size: count(checkpoint.stat.files, 'file'),
       ...fileDiffs(patch, Math.min(MOST_LINES_IN_A_DIFF, Math.ceil(DIFF_LINES_IN_ALL / state.iterations.size))),
