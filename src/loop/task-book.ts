@@ -2,6 +2,7 @@ import { countItems } from '../core/assign.ts';
 import type { ItemCounts, Revision } from '../core/events.ts';
 import type { Store } from '../core/ports/git.ts';
 import type { Item, Task, TaskFormats } from '../core/ports/tasks.ts';
+import { firstBytes } from '../core/text.ts';
 
 /** The user's own copies. `items` is `task`, unless a prose task takes its items from another file. */
 export interface UserTask {
@@ -10,6 +11,7 @@ export interface UserTask {
 }
 
 const REMEMBERED_COMMITS = 16;
+const AGENTS_BYTES = 500;
 
 /** The file that holds the items: as the user wrote it, and as it stands on the branch. */
 export class TaskBook {
@@ -47,12 +49,16 @@ export class TaskBook {
     return countItems(this.current.items);
   }
 
-  /** A check that the agent wrote proves nothing, so only the user's are kept. */
+  /** A check that the agent wrote proves nothing, so only the user's are kept; and its words are kept short. */
   itemsOf(task: Task): Item[] {
+    const usersItems = new Map(this.user.items.items.map((item) => [item.id, item]));
     const trusted = new Set(this.user.items.items.flatMap((item) => item.checks));
-    return task.items.map((item) =>
-      item.checks.length === 0 ? item : { ...item, checks: item.checks.filter((check) => trusted.has(check)) },
-    );
+    return task.items.map((item) => ({
+      ...item,
+      text: bounded(item.text, usersItems.get(item.id)?.text),
+      details: bounded(item.details, usersItems.get(item.id)?.details),
+      checks: item.checks.filter((check) => trusted.has(check)),
+    }));
   }
 
   async at({ commit }: Revision): Promise<Task> {
@@ -69,4 +75,10 @@ export class TaskBook {
     const [oldest] = this.#byCommit.keys();
     if (oldest && this.#byCommit.size > REMEMBERED_COMMITS) this.#byCommit.delete(oldest);
   }
+}
+
+/** What the agent writes in the task file would otherwise make the prompt grow with the run. */
+function bounded(text: string, usersText = ''): string {
+  if (text === usersText || Buffer.byteLength(text) <= Buffer.byteLength(usersText) + AGENTS_BYTES) return text;
+  return `${usersText || firstBytes(text, AGENTS_BYTES)} (The rest is in the file.)`;
 }
