@@ -1,0 +1,68 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { createProject, HONEST } from '../support/project.js';
+import { assignedIn, inTurn, PAUSE } from '../support/turns.js';
+
+const PASSES = ['--check', 'true'];
+const windows = (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`;
+
+test("a Ralph user's PROMPT.md takes its items from the prd.json beside it", async () => {
+  const stories = [
+    { id: 'US-1', title: 'later', priority: 2, passes: false },
+    { id: 'US-2', title: 'first', priority: 1, passes: false, acceptanceCriteria: ['It is fast'] },
+  ];
+  const prd = JSON.stringify({ userStories: stories }, null, '\t');
+  const project = createProject({ 'ralph/PROMPT.md': 'Read prd.json and do one story.\n', 'ralph/prd.json': prd });
+  const agent = 'touch $LOOP_ITERATION; echo "<promise>COMPLETE</promise>"';
+  const { status } = await project.loopctl('run', 'ralph/PROMPT.md', '--json', '--agent-command', agent, ...PASSES);
+  expect(status).toMatchObject({ outcome: 'done', iterations: 2, items: { done: 2, total: 2 } });
+  expect(project.prompt(1, 'ralph-PROMPT')).toMatch(/first[\s\S]*It is fast[\s\S]*do one story/);
+  expect(project.show('ralph/prd.json', 'loop/ralph-PROMPT')).toBe(prd.replaceAll('false', 'true'));
+});
+
+test('an uncommitted fix_plan.md is carried in, and its optional items are left', async () => {
+  const project = createProject({ 'task.md': 'Study @fix_plan.md.\n' });
+  project.write('fix_plan.md', '# Plan\n\n- [ ] one\n\n## Future Work\n\n- [ ] some day\n');
+  const { status } = await project.run(HONEST, ...PASSES);
+  expect(status).toMatchObject({ outcome: 'done', items: { done: 1, total: 1 } });
+  expect(project.show('fix_plan.md')).toBe('# Plan\n\n- [x] one\n\n## Future Work\n\n- [ ] some day');
+  expect(project.read('fix_plan.md')).toContain('[ ] one');
+});
+
+test('--items gives a prose task its items, and `prompt:` its template', async () => {
+  const project = createProject({
+    'task.md': 'Be brief.\n',
+    'todo.yaml': 'tasks:\n  - title: one # first\n    completed: false\n',
+    'loop.config.yaml': 'prompt: mine.md\n',
+    'mine.md': '{{brief}} Do {{item}} of {{itemsFile}}.',
+  });
+  const { status } = await project.run('cat > received; loop done', '--items', 'todo.yaml', ...PASSES);
+  expect(status.outcome).toBe('done');
+  expect(project.show('received')).toBe('Be brief. Do one of todo.yaml.');
+  expect(project.show('todo.yaml')).toBe('tasks:\n  - title: one # first\n    completed: true');
+});
+
+test('CRLF and a byte order mark change nothing, and are kept', async () => {
+  const task = windows(
+    '---\nloop:\n  until: test -f two.txt\n---\n- [ ] one\n  - check: `test -f one.txt`\n- [ ] two\n',
+  );
+  const project = createProject({ 'task.md': task, 'loop.config.yaml': windows('checks:\n  - test -f task.md\n') });
+  const { status } = await project.run(HONEST);
+  expect(status).toMatchObject({ outcome: 'done', iterations: 2, proved: ['one'] });
+  const commands = project.events('proved')[0].results.map(({ command }) => command);
+  expect(commands).toEqual(['test -f task.md', 'test -f two.txt', 'test -f one.txt']);
+  expect(project.show('task.md')).toBe(task.replaceAll('[ ]', '[x]').trimEnd());
+});
+
+test("the user's edits reach the next iteration, and the run's ticks are kept", async () => {
+  const project = createProject();
+  const { done } = project.startRun(inTurn(`${PAUSE}; ${HONEST}`, HONEST), ...PASSES);
+  const paused = await project.untilAgentMakes('paused');
+  const edited = '# Task\n\nUse tabs.\n\n- [ ] one\n- [ ] urgent\n- [x] three\n';
+  project.write('task.md', edited);
+  fs.rmSync(paused);
+  expect((await done).status).toMatchObject({ outcome: 'done', items: { done: 3, total: 3 } });
+  expect(assignedIn(project)).toEqual(['one', 'urgent']);
+  expect(project.prompt(2)).toMatch(/The user edited task\.md[\s\S]*Use tabs\./);
+  expect(project.read('task.md')).toBe(edited);
+});
