@@ -26,8 +26,9 @@ export class WorkingFiles {
     this.#tree = git.directory;
   }
 
-  async changed(): Promise<ChangedPath[]> {
-    const output = await this.#run(['status', '--porcelain', '-z', '-uall', '--ignore-submodules=all', '--no-renames']);
+  async changed({ cached = true } = {}): Promise<ChangedPath[]> {
+    const status = ['status', '--porcelain', '-z', '-uall', '--ignore-submodules=all', '--no-renames'];
+    const output = await this.#run(['-c', `core.untrackedCache=${cached}`, ...status]);
     return splitAtNul(output.toString('latin1')).map((line) => {
       const raw = line.slice(3);
       const path = Buffer.from(raw, 'latin1').toString();

@@ -112,11 +112,12 @@ export class GitWorkspace implements Workspace {
     emptyDirectory(this.place.exchange);
   }
 
-  async #survey(): Promise<{ changed: ChangedPath[]; nestedRepositories: string[] }> {
-    const changed = await this.#withoutIgnoredAtStart(await this.#files.changed());
+  async #survey(cached = true): Promise<{ changed: ChangedPath[]; nestedRepositories: string[] }> {
+    const changed = await this.#withoutIgnoredAtStart(await this.#files.changed({ cached }));
     const dissolved = this.#files.dissolveRepositories(changed);
     if (dissolved.length === 0) return { changed, nestedRepositories: [] };
-    const deeper = await this.#survey();
+    // Git's cache would go on passing over a folder that was a repository.
+    const deeper = await this.#survey(false);
     return { ...deeper, nestedRepositories: [...dissolved, ...deeper.nestedRepositories] };
   }
 
