@@ -59,6 +59,7 @@ export async function equip(
     env: process.env,
   });
   const checkout = project.repository.root;
+  const upstreams = agents.flatMap(({ agent }) => agent.routes.map((route) => route.upstream));
   try {
     const sandbox = await createSandbox({
       enabled: options.sandbox !== false,
@@ -67,7 +68,7 @@ export async function equip(
       reads: [...objects, ...agents.flatMap(({ agent }) => agent.reads), ...namedOutside(plan, checkout)],
       hidden: [project.repository.gitDirectory, project.stateRoot],
       ports: [meter.port],
-      forbiddenHosts: agents.flatMap(({ agent }) => agent.routes.map((route) => route.upstream)),
+      forbiddenHosts: plan.settings.meter === 'proxy' ? upstreams : [],
       cacheDirectory: project.cacheDirectory,
       binDirectory: installLoopCommand(join(project.cacheDirectory, 'bin')),
       env: process.env as Record<string, string>,
