@@ -53,6 +53,7 @@ export function addCommands(program: Command): void {
   command('init', 'write a starter config and task').action(exiting(async () => (await import('./init.ts')).init()));
   command('doctor', 'try git, agent, login, meter and sandbox')
     .option('--agent <name>', 'the agent to try')
+    .option('--model <name>', 'the model to ask')
     .option('--no-sandbox', 'try them without the sandbox')
     .action(exiting(async (options) => (await import('./doctor.ts')).doctor(options)));
   command('demo', 'run the bundled example, which needs no agent or key').action(

@@ -12,6 +12,7 @@ import { tryAgent, tryLogin } from './doctor/agent.ts';
 import { openBench } from './doctor/bench.ts';
 import { tryMeter } from './doctor/meter.ts';
 import { type DoctorFlags, readProject, tryGit } from './doctor/project.ts';
+import { withholdKeys } from './run/keys.ts';
 
 const PREFLIGHT_FAILED = 2;
 
@@ -28,6 +29,7 @@ export async function doctor(flags: DoctorFlags = {}): Promise<number> {
 }
 
 async function examine(report: Report, scratch: string, flags: DoctorFlags): Promise<void> {
+  const envWithKeys = withholdKeys();
   await report.check('git', () => tryGit(join(scratch, 'tree')));
   const project = await report.need('config', () => readProject(scratch, flags));
   await report.check('meter', () => tryMeter(scratch));
@@ -35,7 +37,7 @@ async function examine(report: Report, scratch: string, flags: DoctorFlags): Pro
 
   const { settings } = project;
   // No workspace holds a copy of an agent that is installed in the checkout, so it is treated as any other.
-  const user = { env: process.env, home: homedir(), meter: settings.meter, checkout: scratch };
+  const user = { env: envWithKeys, home: homedir(), meter: settings.meter, checkout: scratch };
   const agent = await report.need('agent', () => findAgent(settings, user));
   const bench = await report.need('sandbox', () => openBench(project, agent, scratch, flags.sandbox ?? true));
   if (!bench) return report.skip('login', 'the sandbox, or --no-sandbox');

@@ -5,8 +5,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { describe, expect, test } from 'vitest';
+import { processesWith } from '../support/project.js';
 import { describeSandboxed } from '../support/sandbox.js';
-import { enclose, machineWith, processesWith, runIn } from './support.js';
+import { enclose, machineWith, runIn } from './support.js';
 
 const PATIENCE = { timeout: 20_000 };
 

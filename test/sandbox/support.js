@@ -71,14 +71,3 @@ export async function serverSaying(text, path) {
   const { port } = server.address();
   return { server, requests, port, url: `http://127.0.0.1:${port}` };
 }
-
-/** The live processes whose command line has `text`. */
-export function processesWith(text) {
-  return fs.readdirSync('/proc').filter((pid) => {
-    try {
-      return /^\d+$/.test(pid) && fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes(text);
-    } catch {
-      return false;
-    }
-  });
-}

@@ -1,8 +1,6 @@
 import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { SECRET_VARIABLES } from '../../agents/find.ts';
-import { variablesLike } from '../../agents/providers.ts';
 import type { Agent } from '../../core/ports/agent.ts';
 import type { Meter } from '../../core/ports/meter.ts';
 import type { Enclosure, Place } from '../../core/ports/sandbox.ts';
@@ -40,7 +38,7 @@ export async function openBench(
     forbiddenHosts: settings.meter === 'proxy' ? (agent?.routes.map(({ upstream }) => upstream) ?? []) : [],
     cacheDirectory: join(scratch, 'cache'),
     binDirectory: packagePath('templates', 'bin'),
-    env: variablesLike(process.env, new RegExp(`^(?!(${SECRET_VARIABLES.join('|')})$)`)),
+    env: process.env as Record<string, string>,
     home: homedir(),
   }).catch(async (error) => {
     await meter.close();
