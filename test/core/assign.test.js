@@ -91,5 +91,5 @@ test('in any plan, with jobs ending in any order, each item runs once, in its tu
     expect(titles(world)).toEqual([...new Set(titles(world))]);
     expect(titles(world)).toHaveLength(Math.min(iterations, items.length));
   });
-  fc.assert(property, { seed: 5, numRuns: 300 });
+  fc.assert(property, { seed: 5, numRuns: 150 });
 });

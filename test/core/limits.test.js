@@ -53,6 +53,7 @@ describe('limits', () => {
   test('working time leaves out waits, and the time for which a run lay dead', () => {
     const world = new World({ items: ['a'] });
     world.now += 30 * HOUR;
+    world.record({ type: 'approval-settled', iteration: 1, verdict: 'denied', notice: { id: 'n', text: 'Denied.' } });
     world.startSession({ lostMs: MINUTE });
     world.run(inTurn(limited(world.now + 5 * HOUR), diligent));
     expect(world.state.workedMs).toBe(3 * MINUTE);

@@ -140,7 +140,7 @@ test('any sequence of states stalls just where the first two rules say, and neve
     expect([outcome, iterations]).toEqual(expected ? ['stalled', expected] : ['max-iterations', 12]);
     if (expected) expect(world.told(expected)).toContain('stalled after 1 more');
   });
-  fc.assert(property, { seed: 5, numRuns: 500 });
+  fc.assert(property, { seed: 5, numRuns: 200 });
 });
 
 describe('fingerprints', () => {

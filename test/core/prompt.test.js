@@ -31,7 +31,9 @@ test('it stays under 16 kB up to iteration 1,000, with every source of text at i
   const many = (label) => Array.from({ length: 8 }, (_, index) => `${label}${index} ${'語'.repeat(200)}`);
   let runs = 0;
   const failing = () => `Error ${noise('')} ${++runs} failed`;
-  const items = [...'abcde'].map((id) => item(id, { checks: ['test'] }));
+  const items = [...'abcde'].map((id) =>
+    item(id, { checks: ['test'], text: '語'.repeat(175), details: '語'.repeat(175) }),
+  );
   const commands = { test: failing, lint: failing, types: failing };
   const limits = { iterations: 2_000, time: Number.MAX_SAFE_INTEGER };
   const world = new World({ items, commands, checks: Object.keys(commands), limits });

@@ -226,3 +226,27 @@ describe("the user's files", () => {
     expect(status).toMatchObject({ outcome: 'done', iterations: 2, items: { done: 3, total: 3 } });
   });
 });
+
+describe('a journal that cannot be read', () => {
+  async function runAfterEditing(edit) {
+    const project = createProject();
+    await project.run(HONEST, ...PASSES, '--max-iterations', '1');
+    const path = join(project.runDirectory(), 'journal.jsonl');
+    fs.writeFileSync(path, edit(fs.readFileSync(path, 'utf8')));
+    return { project, path, ...(await project.run(HONEST)) };
+  }
+
+  test('is refused by name if it is newer', async () => {
+    const { code, stderr } = await runAfterEditing((text) => text.replace('"version":1', '"version":2'));
+    expect([code, stderr]).toEqual([2, expect.stringContaining('journal format 2')]);
+  });
+
+  test('is reported if it is damaged, with a fix that keeps the work', async () => {
+    const { project, path, code, stderr } = await runAfterEditing((text) => text.replace('"job":0', '"job":1'));
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/checksum[\s\S]*--fresh/)]);
+    const tip = project.git('rev-parse', 'loop/task');
+    fs.renameSync(path, join(project.base, 'damaged.jsonl'));
+    expect((await project.run(HONEST, ...PASSES, '--fresh')).status).toMatchObject({ outcome: 'done', iterations: 3 });
+    expect(project.git('for-each-ref', '--format=%(objectname)')).toContain(tip);
+  });
+});
