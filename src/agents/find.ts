@@ -65,6 +65,10 @@ export async function findAgent(choice: AgentChoice, options: FindOptions): Prom
   };
 }
 
+export async function packageOf(name: AgentName): Promise<string> {
+  return (await ADAPTERS[name]()).package;
+}
+
 export function installedAgent(env: Variables): AgentName | undefined {
   return AGENT_NAMES.find((name) => which(name, env.PATH ?? ''));
 }

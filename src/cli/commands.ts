@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { addRunFlags } from './run-flags.ts';
 
 /** Each command is loaded only when it is called, which keeps the others quick. */
@@ -8,6 +8,7 @@ export function addCommands(program: Command): void {
   program.commandsGroup('Work:');
   addRunFlags(command('run <task>', 'start the run of a task, or continue it'))
     .option('--fresh', 'start over, and keep the old branch under another name')
+    .option('--scheduled', 'as a schedule fires it: with a daily ceiling of limits.daily_usd, or else limits.usd')
     .option('--dry-run', 'show agent, checks, limits, items and the first prompt, and start nothing')
     .option('--json', 'print the status as JSON on stdout')
     .action(exiting(async (task, options) => (await import('./run.ts')).run(task, options)));
@@ -51,6 +52,15 @@ export function addCommands(program: Command): void {
 
   program.commandsGroup('Set up:');
   command('init', 'write a starter config and task').action(exiting(async () => (await import('./init.ts')).init()));
+  const targets = ['cron', 'systemd', 'launchd', 'github', 'kubernetes'];
+  const scheduling = command('schedule [task]', 'run a task from cron or another scheduler')
+    .option('--cron <expression>', 'when to fire, such as "0 2 * * *"')
+    .addOption(new Option('--print <target>', 'print the schedule, and install nothing').choices(targets))
+    .addOption(new Option('--list', 'list the schedules in your crontab').conflicts(['cron', 'print', 'remove']))
+    .addOption(new Option('--remove', "remove the task's schedule from your crontab").conflicts(['cron', 'print']));
+  addRunFlags(scheduling).action(
+    exiting(async (task, options) => (await import('./schedule.ts')).schedule(task, options)),
+  );
   command('doctor', 'try git, agent, login, meter and sandbox')
     .option('--agent <name>', 'the agent to try')
     .option('--model <name>', 'the model to ask')

@@ -10,6 +10,9 @@ export interface RunOptions extends Flags {
   dryRun?: boolean;
   /** `resume`, and not a bare `run`. */
   retry?: boolean;
+  /** A scheduler started it. */
+  scheduled?: boolean;
+  envFile?: string;
 }
 
 export function addRunFlags(command: Command): Command {
@@ -29,11 +32,13 @@ export function addRunFlags(command: Command): Command {
     .option('--jobs <n>', 'how many independent items to work on at once (default: 1)')
     .option('--remote <name>', 'keep the run in this git remote, so that any clone can continue it')
     .option('--include-uncommitted', 'start with your uncommitted work too')
+    .option('--env-file <file>', 'read keys and other variables from this file')
     .option('--no-sandbox', 'let the agent reach all that you can')
     .option('--quiet', 'print nothing but an ending that needs attention');
 }
 
 /** The flags that later processes of the run go by. */
-export function recordedFlags({ sandbox, quiet, json, fresh, dryRun, retry, ...flags }: RunOptions): Flags {
+export function recordedFlags(options: RunOptions): Flags {
+  const { sandbox, quiet, json, fresh, dryRun, retry, scheduled, envFile, ...flags } = options;
   return flags;
 }

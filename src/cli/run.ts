@@ -1,6 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { EXIT_CODES } from '../core/outcome.ts';
 import type { Status } from '../core/status.ts';
+import { capLog, scheduleLogPath } from '../schedule/log.ts';
 import { createDisplay } from '../view/display.ts';
 import { locateRun, openProject, type Project, taskPathOf } from './project.ts';
 import { attemptRun, type RunRequest } from './run/attempt.ts';
@@ -10,10 +11,14 @@ import type { RunOptions } from './run-flags.ts';
 
 /** `loopctl run` and `loopctl resume`. */
 export async function run(typedTask: string | undefined, options: RunOptions): Promise<number> {
+  const envFailure = await loadEnvFile(options.envFile);
   const envWithKeys = withholdKeys();
   const project = await openProject();
   const task = typedTask === undefined ? onlyTask(project) : taskPathOf(project, typedTask);
   const request = { project, task, options, envWithKeys };
+  if (envFailure && !options.dryRun) await notifyOfFailure(request, envFailure);
+  if (envFailure) throw envFailure;
+  if (options.scheduled) capLog(scheduleLogPath(project.repository.gitDirectory, project.catalogue.nameOf(task)));
   if (options.dryRun) return (await import('./run/dry-run.ts')).dryRun(request);
 
   let status = await runOnce(request);
@@ -22,6 +27,16 @@ export async function run(typedTask: string | undefined, options: RunOptions): P
   }
   if (options.json) console.log(JSON.stringify(status));
   return EXIT_CODES[status.outcome as keyof typeof EXIT_CODES];
+}
+
+/** A failure is returned, since whom to notify of it is not known yet. */
+async function loadEnvFile(path: string | undefined): Promise<unknown> {
+  try {
+    if (path !== undefined) Object.assign(process.env, (await import('../config/env-file.ts')).readEnvFile(path));
+    return undefined;
+  } catch (error) {
+    return error;
+  }
 }
 
 async function runOnce(request: RunRequest): Promise<Status> {

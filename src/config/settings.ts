@@ -17,12 +17,15 @@ export interface SettingsSources {
   config?: { path: string; bytes: Uint8Array };
   task?: Task;
   flags: Flags;
+  /** A schedule always has a daily ceiling. */
+  scheduled?: boolean;
 }
 
 /** Flags over the task over loop.config.yaml over the defaults. Throws a UsageError for any fault in them. */
-export function resolveSettings({ config, task, flags }: SettingsSources): Settings {
+export function resolveSettings({ config, task, flags, scheduled }: SettingsSources): Settings {
   const layers = [config ? configLayer(config.path, config.bytes) : {}, task ? taskLayer(task) : {}, flagLayer(flags)];
   const settings = layers.reduce(overlay, structuredClone(DEFAULT_SETTINGS));
+  if (scheduled) settings.limits.daily_usd ??= settings.limits.usd;
   return { ...settings, jobs: readFlag('--jobs', flags.jobs, count) ?? settings.jobs };
 }
 

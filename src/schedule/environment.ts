@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
-import { delimiter, dirname, isAbsolute } from 'node:path';
+import { delimiter, isAbsolute } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { printable } from '../core/text.ts';
 import { runProgram } from '../system/program.ts';
@@ -19,7 +19,7 @@ const CRON_PATH = ['/usr/bin', '/bin'];
 
 /** What a firing needs of the present environment to find the same programs, logins and workspaces. */
 export function recordedEnvironment(env: NodeJS.ProcessEnv): Record<string, string> {
-  const folders = [...(env.PATH ?? '').split(delimiter), dirname(process.execPath), ...CRON_PATH];
+  const folders = [...(env.PATH ?? '').split(delimiter), ...CRON_PATH];
   const path = new Set(folders.filter((folder) => isAbsolute(folder) && existsSync(folder)));
   const locations = LOCATIONS.flatMap((name) => (env[name] ? [[name, env[name]]] : []));
   return { HOME: homedir(), PATH: [...path].join(delimiter), ...Object.fromEntries(locations) };

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
@@ -60,4 +60,21 @@ export function needs({ skip }, ...programs) {
 export function skipOutsideCi({ skip }, reason) {
   if (process.env.CI) throw new Error(reason);
   skip(reason);
+}
+
+/** Puts a `crontab` on the project's PATH that keeps its table in a file, so that no real one is touched. */
+export function useCrontabFile(project) {
+  const table = join(project.base, 'crontab');
+  const script = `#!/bin/sh
+[ "$1" = - ] && exec cat > '${table}'
+[ -e '${table}' ] && exec cat '${table}'
+echo 'no crontab for tester' >&2; exit 1
+`;
+  writeFileSync(join(project.bin, 'crontab'), script, { mode: 0o755 });
+  return table;
+}
+
+/** Variables that make a loopctl process believe that this much more time has passed. */
+export function later(milliseconds) {
+  return { NODE_OPTIONS: `--import=${new URL('clock.js', import.meta.url)}`, CLOCK_SHIFT_MS: String(milliseconds) };
 }

@@ -53,7 +53,8 @@ export async function planRun({ project, task: path, options }: RunRequest, stat
   const user = { task, items: itemsFile ? await read(itemsFile, true) : task };
 
   const config = await files.config();
-  const settingsWith = (version: Task) => resolveSettings({ config, task: version, flags });
+  const settingsWith = (version: Task) =>
+    resolveSettings({ config, task: version, flags, scheduled: options.scheduled });
   const settings = settingsWith(task);
   const template = await chooseTemplate(project.repository, settings.prompt, files);
   return { name, base, flags, settings, user, template, files, settingsWith };
