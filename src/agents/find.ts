@@ -78,6 +78,14 @@ export async function decoderOf(name: AgentName): Promise<Decoder> {
   return lineDecoder((await ADAPTERS[name]()).decoder());
 }
 
+/** For an agent that died with loopctl. It need not be installed any more, and the user may have logged out. */
+export async function saveLoginLeftIn(home: string, name: AgentName, model: string | undefined, user: User) {
+  const setup = await (await ADAPTERS[name]()).setUp(user, model).catch((error) => {
+    if (!(error instanceof UsageError)) throw error;
+  });
+  if (setup?.access.login) await saveRenewedLogin(setup.access.login, home);
+}
+
 function refuseNoAgent(): never {
   throw new UsageError(
     `No agent was found on PATH: loopctl looked for ${AGENT_NAMES.join(', ')}.`,

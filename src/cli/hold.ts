@@ -4,6 +4,7 @@ import { commandLine, printable } from '../core/text.ts';
 import { FileJournal } from '../journal/journal.ts';
 import { lockRun } from '../journal/run-lock.ts';
 import { systemClock } from '../system/clock.ts';
+import { saveLeftLogins } from './left-logins.ts';
 import type { Project, RunLocation } from './project.ts';
 
 /** Acts on an open run under its lock. Returns the exit code, which is `busy` if another process holds it. */
@@ -21,6 +22,7 @@ export async function holdRun(
   try {
     const journal = FileJournal.open(openRunDirectory(project, run), systemClock);
     if (!journal) throw new UsageError(`The run ${run.name} has not started.`, 'Start it with `loopctl run`.');
+    await saveLeftLogins(project, journal.state, process.env);
     await act(journal);
     return 0;
   } finally {

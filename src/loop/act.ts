@@ -29,6 +29,7 @@ export async function act(run: Run, started: StartedIteration): Promise<void> {
     watch.close();
     metered = await session?.close();
   }
+  await agent.saveLogin(run.stations.of(iteration.started.job).workspace.place.home);
   if (watch.meterFailure) throw watch.meterFailure;
 
   const { failedTools, finalMessage } = transcript;
@@ -94,7 +95,6 @@ async function chargeReported(run: Run, { number, started }: Iteration, { usage 
 async function record(run: Run, iteration: Iteration, agent: Agent | undefined, observed: Observed): Promise<void> {
   const { workspace } = run.stations.of(iteration.started.job);
   const { finalMessage, ...seen } = observed;
-  await agent?.saveLogin(workspace.place.home);
   const notes = notesIn(workspace);
   if (notes !== undefined) run.records.saveNotes(iteration.orientation.lane, notes);
   // A command that never came to the meter may have paid some other way.

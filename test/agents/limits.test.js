@@ -19,7 +19,6 @@ describe.each(CLIS)('$name', (cli) => {
     // The refusal comes after the last command, and the event after the agent's last process has gone.
     const [{ at, ending }] = project.events('agent-finished');
     expect(ending).toMatchObject({ kind: 'cut', reason: 'cost' });
-    console.log('STOP', cli.name, at - Number(project.show('half-done.txt')));
     expect(at - Number(project.show('half-done.txt'))).toBeLessThan(2000);
   });
 

@@ -33,8 +33,7 @@ describe.each(LOGINS)('$name, with a subscription,', ({ name, token, files: user
     const { status, stderr } = await run();
 
     expect(status, stderr).toMatchObject({ outcome: 'agent-failed', iterations: 1 });
-    expect(status.reason).toMatch(/The API key is invalid|could not be refreshed/);
-    console.log('REASON', status.reason);
+    expect(status.reason).toContain('The API key is invalid.');
   });
 });
 
@@ -67,22 +66,22 @@ describe('a login that Codex renews', () => {
     expect(saved()).toMatchObject({ auth_mode: 'chatgpt', tokens: renewed });
   });
 
-  test.each([
-    ['run', 'task.md'],
-    ['run', 'task.md', '--fresh'],
-    ['discard', 'task.md'],
-  ])('is saved after a crash, by %s %s %s', async (...command) => {
-    const script = (request) => running(request.conversation === 1 ? 'touch renewed; sleep 600' : DO_THE_ITEM)(request);
-    const { project, start, renewals, saved } = await renewingProject(script);
-    const crashing = start();
-    await project.untilAgentMakes('renewed');
-    crashing.child.kill('SIGKILL');
-    await crashing.done;
-    expect(saved().tokens.refresh_token).toBe('made-up');
-    const { code, stderr } = await project.loopctl(...command);
+  test.each(['resume', 'resume --model gpt-5.4', 'run task.md --fresh', 'discard'])(
+    'is saved after a crash, by `%s`',
+    async (command) => {
+      const script = (request) =>
+        running(request.conversation === 1 ? 'touch renewed; sleep 600' : DO_THE_ITEM)(request);
+      const { project, start, renewals, saved } = await renewingProject(script);
+      const crashing = start();
+      await project.untilAgentMakes('renewed');
+      crashing.child.kill('SIGKILL');
+      await crashing.done;
+      expect(saved().tokens.refresh_token).toBe('made-up');
+      const { code, stderr } = await project.loopctl(...command.split(' '));
 
-    expect(code, stderr).toBe(0);
-    expect(saved().tokens).toMatchObject(renewed);
-    expect(renewals).toHaveLength(1);
-  });
+      expect(code, stderr).toBe(0);
+      expect(saved().tokens).toMatchObject(renewed);
+      expect(renewals).toHaveLength(1);
+    },
+  );
 });

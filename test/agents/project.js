@@ -15,7 +15,8 @@ export const DO_THE_ITEM = 'echo "$LOOP_ITEM" > "$LOOP_ITEM.txt"; loop done "Do 
 /** A script that runs these commands in each context, and then ends its turn. */
 export const running =
   (...commands) =>
-  ({ turn }) => (turn < commands.length ? { shell: commands[turn] } : { text: 'Finished.' });
+  ({ turn }) =>
+    turn < commands.length ? { shell: commands[turn] } : { text: 'Finished.' };
 
 /** A project whose user has installed the real CLI, and has set it up for a scripted provider. */
 export async function projectFor(cli, script, { key = KEY, config, files, userFiles } = {}) {

@@ -13,6 +13,7 @@ import { lockRun } from '../../journal/run-lock.ts';
 import { systemClock } from '../../system/clock.ts';
 import type { Display } from '../../view/display.ts';
 import { closeIfOver } from '../close.ts';
+import { saveLeftLogins } from '../left-logins.ts';
 import type { Project } from '../project.ts';
 import { settleIfStarted } from '../request.ts';
 import type { RunOptions } from '../run-flags.ts';
@@ -46,6 +47,7 @@ export async function attemptRun(request: RunRequest, display: Display): Promise
   try {
     if (project.catalogue.nameOf(task) !== name) throw new UsageError('Another task took this name.', 'Try again.');
     const found = FileJournal.open(directory, systemClock);
+    if (found) await saveLeftLogins(project, found.state, request.envWithKeys);
     const open = found && !(await closeIfOver(project, found)) ? found : undefined;
     const continued = options.fresh ? undefined : open;
     const plan = (!continued && firstPlan) || (await planRun(request, continued?.state));
