@@ -1,6 +1,6 @@
 const MASK = Buffer.from('[key]');
 /** A shorter key is a placeholder for a local server, such as "ollama", and may well be a word of the reply. */
-const SHORTEST_REAL_KEY = 16;
+export const SHORTEST_REAL_KEY = 16;
 
 export function redact(text: string, key: string | undefined): string {
   return key ? text.replaceAll(key, MASK.toString()) : text;

@@ -16,6 +16,7 @@ import { systemClock as clock } from '../../system/clock.ts';
 import { readIfPresent, replaceFile } from '../../system/durable-file.ts';
 import { readTemplate } from '../../system/package.ts';
 import type { RunRequest } from './attempt.ts';
+import { withholdKeysOf } from './keys.ts';
 import { namedOutside } from './named-files.ts';
 import type { Plan } from './plan.ts';
 
@@ -30,6 +31,7 @@ export function findAgents({ project, envWithKeys }: RunRequest, { settings }: P
   const user = { env: envWithKeys, home: homedir(), meter: settings.meter, checkout: project.repository.root };
   const find = async ({ agent: chosen = settings.agent, model }: AgentChoice) => {
     const agent = await findAgent({ agent: chosen, model }, user);
+    withholdKeysOf(agent.routes);
     const name = typeof chosen === 'object' ? `command: ${oneLine(chosen.command)}` : agent.name;
     return { agent, label: agent.model ? `${name} (${agent.model})` : name };
   };
