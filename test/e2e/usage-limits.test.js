@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { MODEL, meteredProject, usageLimit, working } from '../meter/runs.js';
+import { MODEL, meteredProject, movableClock, usageLimit, working } from '../meter/runs.js';
 import { THREE_ITEMS, until } from '../support/project.js';
 
 const HOUR = 3600;
 const SPARE = 'claude-haiku-4-5';
 
 test('a usage limit is waited out, and uses no iteration', async () => {
-  const script = (request) => (request.conversation === 1 ? usageLimit(2) : working(request));
+  const script = (request) => (request.conversation === 1 ? usageLimit(1) : working(request));
   const { project, loopctl } = await meteredProject(script, { limits: { iterations: 1, daily_iterations: 1 } });
   const { status, stderr } = await loopctl();
 
@@ -29,18 +29,19 @@ test('a reset in the past brings a short backoff, which a signal can end', async
 });
 
 test('the fallback works until the reset, and then the first agent is back', async () => {
-  async function script(request) {
-    if (request.conversation === 1) return usageLimit(4);
-    await until(() => Date.now() > project.events('agent-finished')[0].ending.resetAt);
+  function script(request) {
+    if (request.conversation === 1) return usageLimit(300);
+    if (request.conversation === 3 && request.turn === 0) pass(301);
     return working(request);
   }
   const config = { model: MODEL, fallback: [{ model: SPARE }] };
   const { project, provider, loopctl } = await meteredProject(script, config, { 'task.md': THREE_ITEMS });
+  const pass = movableClock(project);
   const { status, stderr } = await loopctl();
 
   expect(status, stderr).toMatchObject({ outcome: 'done', iterations: 3 });
   const models = provider.requests.filter(({ turn }) => turn === 0).map(({ model }) => model);
-  expect(models).toEqual([MODEL, SPARE, MODEL, MODEL]);
+  expect(models).toEqual([MODEL, SPARE, SPARE, MODEL]);
   expect(project.events('waiting')).toEqual([]);
 });
 
@@ -53,7 +54,7 @@ test('a reset past limits.wait ends rate-limited, and a run before then calls no
   expect(provider.requests).toHaveLength(1);
 });
 
-test('a lack of credit ends the run at once, though there is a limit’s status on it', async () => {
+test('a lack of credit ends the run at once, even with status 429', async () => {
   const body = { error: { code: 'insufficient_quota', message: 'Your balance is empty.' } };
   const { loopctl } = await meteredProject(() => ({ error: { status: 429, body } }));
   const { code, status, stderr } = await loopctl();

@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
 import { DEFAULT_PRICE } from '../../src/scripted/model.ts';
 import { createProject, HONEST } from '../support/project.js';
 
@@ -26,4 +28,20 @@ export async function meteredProject(script, config, files) {
   const provider = await project.useModel(script);
   const start = (...args) => project.start([...(args.length > 0 ? args : ['run', 'task.md']), '--json']);
   return { project, provider, start, loopctl: (...args) => start(...args).done };
+}
+
+/** Gives loopctl a clock that the returned function moves on by so many seconds. */
+export function movableClock(project) {
+  const [preload, offset] = ['clock.cjs', 'clock-offset'].map((name) => join(project.base, name));
+  const read = `require('node:fs').readFileSync(${JSON.stringify(offset)}, 'utf8')`;
+  fs.writeFileSync(preload, `const { now } = Date; Date.now = () => now() + 1000 * ${read};`);
+  project.env.NODE_OPTIONS = `--require ${preload}`;
+  let total = 0;
+  function pass(seconds) {
+    total += seconds;
+    fs.writeFileSync(`${offset}.new`, String(total));
+    fs.renameSync(`${offset}.new`, offset);
+  }
+  pass(0);
+  return pass;
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MODEL, meteredProject, spending, usageLimit, working } from '../meter/runs.js';
+import { MODEL, meteredProject, movableClock, spending, usageLimit, working } from '../meter/runs.js';
 import { until } from '../support/project.js';
 
 const EIGHT_AT_ONCE = Array.from({ length: 8 }, (_, index) => `- [ ] [P] item${index}\n`).join('');
@@ -49,9 +49,9 @@ test('a spent ceiling stands, at no cost, until it is raised', async () => {
 });
 
 test.each([
-  ['daily_usd', "Today's ceiling"],
-  ['monthly_usd', "This month's ceiling"],
-])('%s outlives a discarded run, and spans tasks', async (limit, words) => {
+  ['daily_usd', "Today's ceiling", 1],
+  ['monthly_usd', "This month's ceiling", 31],
+])('%s outlives a discarded run, spans tasks, and reopens', async (limit, words, days) => {
   const files = { 'other.md': '- [ ] another\n' };
   const { project, provider, loopctl } = await meteredProject(spending, { limits: { [limit]: 0.3 } }, files);
   const runs = [await loopctl()];
@@ -62,6 +62,12 @@ test.each([
   for (const { status, stderr } of runs) expect(status.reason, stderr).toContain(words);
   expect(provider.requests).toHaveLength(calls);
   expect(provider.bill().usd).toBeLessThanOrEqual(0.3);
+
+  movableClock(project)(days * 24 * 3600);
+  const { status, stderr } = await loopctl();
+  expect(status.reason, stderr).toContain(words);
+  expect(provider.bill().usd).toBeGreaterThan(0.5);
+  expect(provider.bill().usd).toBeLessThanOrEqual(0.6);
 });
 
 test('daily_iterations spans tasks', async () => {
