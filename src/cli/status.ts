@@ -7,6 +7,12 @@ export async function status(task: string | undefined, { json }: { json?: boolea
   const project = await openProject();
   const runs = task === undefined ? allRuns(project) : [locateRun(project, task)];
   const statuses = await Promise.all(runs.map((run) => readStatus(project, run)));
+  const merged = runs.filter(({ name }, index) => statuses[index]?.closed && project.catalogue.hasOpenRun(name));
+  if (merged.length > 0)
+    await (await import('./close.ts')).closeLandedRuns(
+      project,
+      merged.map(({ name }) => name),
+    );
   const [first, ...others] = statuses;
   if (json) {
     console.log(JSON.stringify(task === undefined ? statuses : first));
