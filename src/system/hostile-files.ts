@@ -62,7 +62,9 @@ export function removeTree(path: string): void {
 
 function makeWritable(directory: string, recursive: boolean): void {
   if (!isRealDirectory(directory)) return;
-  fs.chmodSync(directory, fs.lstatSync(directory).mode | 0o700);
+  const { mode } = fs.lstatSync(directory);
+  // A parent such as /tmp is not ours to change.
+  if ((mode & 0o700) !== 0o700) fs.chmodSync(directory, mode | 0o700);
   if (!recursive) return;
   for (const entry of fs.readdirSync(directory)) makeWritable(join(directory, entry), true);
 }
