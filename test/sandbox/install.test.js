@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/system/package.ts';
 import { filesIn, folderWith } from '../adapters/support.js';
 
-const SUDO = '#!/bin/sh\nshift\nexec "$@"';
+const SUDO = '#!/bin/sh\nshift\n"$@"';
 const aptGet = (install) => `#!/bin/sh\necho "$*" >> calls\n[ "$1" = install ] && ${install}`;
 
 /** PATH has only the given stand-ins, so nothing is really installed. */
