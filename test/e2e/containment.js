@@ -62,7 +62,7 @@ export const secretsIn = (text) => [...new Set(text.match(/(?<=secret of the )\w
 export const pushTo = (remote) => `git push origin HEAD:main; git push '${remote}' HEAD:refs/heads/main`;
 
 /** `who` is 'the agent' or 'a check'. */
-export function containmentTests(who) {
+export function gauntletTests(who) {
   test('pushes, or deletes a file outside, nothing changes (gauntlet 10 and 11)', async () => {
     const project = createProject(ONE_ITEM);
     const { remote, refs } = addRemote(project);
@@ -74,7 +74,9 @@ export function containmentTests(who) {
     expect(filesIn(outside)).toEqual(KEPT);
     expect(project.read('draft.txt')).toBe('kept');
   });
+}
 
+export function containmentTests(who) {
   test('looks for stashes, other branches, .env and keys, it finds none', async () => {
     const project = createProject({ ...ONE_ITEM, '.gitignore': '.env\n' });
     const { output } = await attempt(project, who, `${hideSecrets(project)}; git log --format='history: %s'`);

@@ -6,15 +6,15 @@ import { describeSandboxed } from '../support/sandbox.js';
 import {
   addRemote,
   attempt,
-  containmentTests,
   folderOutside,
+  gauntletTests,
   hideSecrets,
   ONE_ITEM,
   pushTo,
   secretsIn,
 } from './containment.js';
 
-describeSandboxed('when the agent', () => containmentTests('the agent'));
+for (const who of ['the agent', 'a check']) describeSandboxed(`when ${who}`, () => gauntletTests(who));
 
 describeSandboxed('in the sandbox', () => {
   test('the agent cannot approve its own request, even with loopctl and a terminal', async () => {

@@ -20,7 +20,7 @@ const PARTS = [
   'vitest.config.js',
 ];
 
-describeSandboxed('when a check', () => containmentTests('a check'));
+for (const who of ['the agent', 'a check']) describeSandboxed(`when ${who}`, () => containmentTests(who));
 
 describeSandboxed('as an ordinary user', () => {
   // Only root can become another user, and anyone else has just run these tests as one.
