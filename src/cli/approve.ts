@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { EXIT_CODES } from '../core/outcome.ts';
 import { usefulEnd } from '../core/output.ts';
+import type { Lease } from '../core/ports/lease.ts';
 import { commandFor } from '../core/situation.ts';
 import type { PendingRequest, RunState } from '../core/state.ts';
 import { oneLine } from '../core/text.ts';
@@ -16,16 +17,17 @@ import { ask, runAtTheTerminal } from '../system/terminal.ts';
 import { requestLine } from '../view/ending.ts';
 import { MAY_HAVE_RUN, recordDenial } from './deny.ts';
 import { forTheTerminal, patchOf } from './diff.ts';
+import { findRun, type RemoteOption } from './find-run.ts';
 import { holdRun, say } from './hold.ts';
-import { locateRun, openProject, type Project, type RunLocation } from './project.ts';
+import { openProject, type Project, type RunLocation } from './project.ts';
 import { pendingRequest, settle, settleIfStarted } from './request.ts';
 import { withholdKeys } from './run/keys.ts';
 import { readState } from './run-status.ts';
 
-export async function approve(task: string | undefined): Promise<number> {
+export async function approve(task: string | undefined, { remote }: RemoteOption): Promise<number> {
   withholdKeys();
   const project = await openProject();
-  const run = locateRun(project, task);
+  const run = await findRun(project, task, remote);
   const state = readState(run);
   pendingRequest(state);
   if (!process.stdin.isTTY || !process.stderr.isTTY) {
@@ -42,12 +44,12 @@ export async function askAboutRequest(project: Project, run: RunLocation): Promi
   const shown = pendingRequest(state);
   const answer = shown.started ? undefined : await question(project, state, shown);
   if (answer === 'later') return answer;
-  const code = await holdRun(project, run, async (journal) => {
+  const code = await holdRun(project, run, async (journal, lease) => {
     if (settleIfStarted(journal)) return say(MAY_HAVE_RUN);
     if (JSON.stringify(pendingRequest(journal.state)) !== JSON.stringify(shown)) {
       throw new UsageError('The request changed while you read it.', `Look again: ${commandFor(state, 'approve')}`);
     }
-    if (answer === 'yes') await runApproved(project, journal, shown);
+    if (answer === 'yes') await runApproved(project, journal, shown, lease);
     else recordDenial(journal);
   });
   return code === 0 ? 'settled' : 'later';
@@ -73,11 +75,18 @@ async function question({ repository }: Project, { run }: RunState, request: Pen
   }
 }
 
-async function runApproved({ repository }: Project, journal: FileJournal, request: PendingRequest): Promise<void> {
+async function runApproved(
+  { repository }: Project,
+  journal: FileJournal,
+  request: PendingRequest,
+  lease?: Lease,
+): Promise<void> {
   const directory = fs.mkdtempSync(join(tmpdir(), 'loopctl-approved-'));
   try {
     await checkOutCleanly(repository, journal.state.run.branch, request.commit, directory);
     journal.record({ type: 'approval-started', iteration: request.iteration });
+    // No other machine may offer the same command again.
+    await lease?.sync();
     const { code, output } = await runAtTheTerminal(request.argv, directory);
     settle(journal, { verdict: 'ran', code }, `was approved. It ran once, and exited with ${code}.`);
     say(`It exited with ${code}.`);

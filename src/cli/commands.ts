@@ -4,6 +4,8 @@ import { addRunFlags } from './run-flags.ts';
 /** Each command is loaded only when it is called, which keeps the others quick. */
 export function addCommands(program: Command): void {
   const command = (usage: string, description: string) => program.command(usage).description(description);
+  const onRun = (usage: string, description: string) =>
+    command(usage, description).option('--remote <name>', 'the git remote that the run lives in; remembered');
 
   program.commandsGroup('Work:');
   addRunFlags(command('run <task>', 'start the run of a task, or continue it'))
@@ -15,39 +17,39 @@ export function addCommands(program: Command): void {
   addRunFlags(command('resume [task]', 'as run, and give a stopped, stalled or blocked run another try'))
     .option('--json', 'print the status as JSON on stdout')
     .action(exiting(async (task, options) => (await import('./run.ts')).run(task, { ...options, retry: true })));
-  command('steer [task]', 'give guidance to the next iteration')
+  onRun('steer [task]', 'give guidance to the next iteration')
     .requiredOption('-m, --message <text>', 'what to tell the agent')
     .action(exiting(async (task, options) => (await import('./steer.ts')).steer(task, options)));
-  command('stop [task]', 'stop after this iteration')
+  onRun('stop [task]', 'stop after this iteration')
     .option('--now', 'stop at once, and keep the work so far')
     .action(exiting(async (task, options) => (await import('./stop.ts')).stop(task, options)));
-  command('approve [task]', 'review the command that the agent asks for, and run it once').action(
-    exiting(async (task) => (await import('./approve.ts')).approve(task)),
+  onRun('approve [task]', 'review the command that the agent asks for, and run it once').action(
+    exiting(async (task, options) => (await import('./approve.ts')).approve(task, options)),
   );
-  command('deny [task]', 'refuse the command that the agent asks for')
+  onRun('deny [task]', 'refuse the command that the agent asks for')
     .option('-m, --message <text>', 'a reason to give the agent')
     .action(exiting(async (task, options) => (await import('./deny.ts')).deny(task, options)));
 
   program.commandsGroup('Review:');
-  command('status [task]', 'show where runs stand')
+  onRun('status [task]', 'show where runs stand')
     .option('--json', 'print JSON')
     .action(exiting(async (task, options) => (await import('./status.ts')).status(task, options)));
-  command('log [task]', 'show what happened')
+  onRun('log [task]', 'show what happened')
     .option('-f, --follow', 'keep printing while the run is at work')
     .option('--iteration <n>', 'show one iteration: prompt, transcript and check output')
     .option('--json', 'print JSON')
     .action(exiting(async (task, options) => (await import('./log.ts')).log(task, options)));
-  command('diff [task]', 'show what the run changed')
+  onRun('diff [task]', 'show what the run changed')
     .option('--stat', 'only the files and their counts')
     .action(exiting(async (task, options) => (await import('./diff.ts')).diff(task, options)));
-  command('report [task]', 'write one self-contained HTML page')
+  onRun('report [task]', 'write one self-contained HTML page')
     .option('-o, --output <file>', 'where to write it')
     .action(exiting(async (task, options) => (await import('./report.ts')).report(task, options)));
-  command('merge [task]', "bring the run's work to its base")
+  onRun('merge [task]', "bring the run's work to its base")
     .option('--squash', 'as one commit')
     .action(exiting(async (task, options) => (await import('./merge.ts')).merge(task, options)));
-  command('discard [task]', "put the run's work aside, recoverably").action(
-    exiting(async (task) => (await import('./discard.ts')).discard(task)),
+  onRun('discard [task]', "put the run's work aside, recoverably").action(
+    exiting(async (task, options) => (await import('./discard.ts')).discard(task, options)),
   );
 
   program.commandsGroup('Set up:');

@@ -2,12 +2,16 @@ import chalk from 'chalk';
 import { printable } from '../core/text.ts';
 import type { Git } from '../git/command.ts';
 import { storeOf } from './close.ts';
-import { locateRun, openProject } from './project.ts';
+import { findRun, type RemoteOption } from './find-run.ts';
+import { openProject } from './project.ts';
 import { readState } from './run-status.ts';
 
-export async function diff(task: string | undefined, { stat }: { stat?: boolean }): Promise<number> {
+export async function diff(
+  task: string | undefined,
+  { stat, remote }: { stat?: boolean } & RemoteOption,
+): Promise<number> {
   const project = await openProject();
-  const { run, tip } = readState(locateRun(project, task));
+  const { run, tip } = readState(await findRun(project, task, remote));
   const store = storeOf(project, run);
   // The store has the newest checkpoint a moment before the branch does.
   const git = (await project.repository.commitOf(tip.commit)) ? project.repository.git : store.git;

@@ -4,12 +4,13 @@ import type { RunEvent } from '../core/events.ts';
 import type { RunState } from '../core/state.ts';
 import { count, quoted } from '../core/text.ts';
 import { type Replay, readJournal } from '../journal/read.ts';
-import { isRunLocked } from '../journal/run-lock.ts';
 import { historyTeller } from '../view/history.ts';
 import { createPrinter } from '../view/printer.ts';
 import { transcriptRows } from '../view/transcript.ts';
+import { findRun, type RemoteOption, refreshRuns } from './find-run.ts';
 import { readIterationRecord } from './iteration-record.ts';
-import { locateRun, openProject } from './project.ts';
+import { openProject } from './project.ts';
+import { isRunHeld, RemoteLink } from './remote/link.ts';
 import { readState } from './run-status.ts';
 
 interface LogOptions {
@@ -22,18 +23,28 @@ interface LogOptions {
 type Look = Replay & { isOver: boolean };
 
 const FOLLOW_MS = 400;
+const FOLLOW_REMOTE_MS = 5_000;
 
-export async function log(task: string | undefined, { follow, iteration, json }: LogOptions): Promise<number> {
+export async function log(
+  task: string | undefined,
+  { follow, iteration, json, remote }: LogOptions & RemoteOption,
+): Promise<number> {
   const project = await openProject();
-  const run = locateRun(project, task);
+  const run = await findRun(project, task, remote);
   const state = readState(run);
   const number = iteration === undefined ? undefined : iterationNumber(String(iteration), state);
   const { print, style } = await createPrinter(process.stdout);
 
+  async function awaitNews() {
+    const { isHeldElsewhere } = new RemoteLink(run.directory);
+    await setTimeout(isHeldElsewhere ? FOLLOW_REMOTE_MS : FOLLOW_MS);
+    if (isHeldElsewhere) await refreshRuns(project, task);
+  }
+
   async function show<Entry>(entriesOf: (look: Look) => Entry[] | Promise<Entry[]>, write: (entry: Entry) => void) {
-    for (let shown = 0; ; await setTimeout(FOLLOW_MS)) {
+    for (let shown = 0; ; await awaitNews()) {
       // The lock is tried first, so that the last read has all that its holder wrote.
-      const isRunning = follow && (await isRunLocked(project.catalogue.directoryOf(run.name)));
+      const isRunning = follow && (await isRunHeld(project.catalogue.directoryOf(run.name)));
       const replay = readJournal(run.directory);
       if (replay?.state.run.id !== state.run.id) return;
       const isOver = !isRunning || (number !== undefined && !replay.state.inFlight.has(number));

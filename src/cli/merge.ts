@@ -5,14 +5,18 @@ import { RunBranch } from '../git/branch.ts';
 import { mergeRun } from '../git/merge.ts';
 import { FileRecords } from '../journal/records.ts';
 import { closeIfOver, closeRun, storeOf } from './close.ts';
+import { findRun, type RemoteOption } from './find-run.ts';
 import { holdRun, say } from './hold.ts';
-import { locateRun, openProject } from './project.ts';
+import { openProject } from './project.ts';
 
 const MOST_ITEMS = 50;
 
-export async function merge(task: string | undefined, { squash = false }: { squash?: boolean }): Promise<number> {
+export async function merge(
+  task: string | undefined,
+  { squash = false, remote }: { squash?: boolean } & RemoteOption,
+): Promise<number> {
   const project = await openProject();
-  const location = locateRun(project, task);
+  const location = await findRun(project, task, remote);
   return holdRun(project, location, async (journal) => {
     const { state } = journal;
     const { run } = state;

@@ -7,18 +7,22 @@ import { patchesBetween } from '../git/patches.ts';
 import { readTemplate } from '../system/package.ts';
 import { isSaved } from '../view/iteration.ts';
 import { reportPage } from '../view/report/page.ts';
-import { locateRun, openProject, type Project } from './project.ts';
+import { findRun, type RemoteOption } from './find-run.ts';
+import { openProject, type Project } from './project.ts';
 import { readReplay, readStatus } from './run-status.ts';
 
 const MOST_FILES_IN_A_DIFF = 300;
 
 /** With no file to write, the page goes to stdout. */
-export async function report(task: string | undefined, { output }: { output?: string }): Promise<number> {
+export async function report(
+  task: string | undefined,
+  { output, remote }: { output?: string } & RemoteOption,
+): Promise<number> {
   if (output === undefined && process.stdout.isTTY) {
     throw new UsageError('A report is an HTML page, and needs a file.', 'Add --output report.html');
   }
   const project = await openProject();
-  const run = locateRun(project, task);
+  const run = await findRun(project, task, remote);
   const { events, state } = readReplay(run);
   const [status, patches] = await Promise.all([readStatus(project, run, state), readPatches(project, state)]);
   const page = reportPage({ events, state, status, patches }, (name) => readTemplate(`report/${name}`));

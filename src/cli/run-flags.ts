@@ -39,6 +39,6 @@ export function addRunFlags(command: Command): Command {
 
 /** The flags that later processes of the run go by. */
 export function recordedFlags(options: RunOptions): Flags {
-  const { sandbox, quiet, json, fresh, dryRun, retry, scheduled, envFile, ...flags } = options;
+  const { sandbox, quiet, json, fresh, dryRun, retry, scheduled, envFile, remote, ...flags } = options;
   return flags;
 }

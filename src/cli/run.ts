@@ -3,6 +3,7 @@ import { EXIT_CODES } from '../core/outcome.ts';
 import type { Status } from '../core/status.ts';
 import { capLog, scheduleLogPath } from '../schedule/log.ts';
 import { createDisplay } from '../view/display.ts';
+import { refreshRuns } from './find-run.ts';
 import { locateRun, openProject, type Project, taskPathOf } from './project.ts';
 import { attemptRun, type RunRequest } from './run/attempt.ts';
 import { withholdKeys } from './run/keys.ts';
@@ -14,6 +15,7 @@ export async function run(typedTask: string | undefined, options: RunOptions): P
   const envFailure = await loadEnvFile(options.envFile);
   const envWithKeys = withholdKeys();
   const project = await openProject();
+  if (options.dryRun || typedTask === undefined) await refreshRuns(project, typedTask, options.remote);
   const task = typedTask === undefined ? onlyTask(project) : taskPathOf(project, typedTask);
   const request = { project, task, options, envWithKeys };
   if (envFailure && !options.dryRun) await notifyOfFailure(request, envFailure);

@@ -1,10 +1,15 @@
 import { createPrinter } from '../view/printer.ts';
 import { runListRows, runRows } from '../view/runs.ts';
+import { type RemoteOption, refreshRuns } from './find-run.ts';
 import { locateRun, openProject, type Project, type RunLocation } from './project.ts';
 import { readStatus } from './run-status.ts';
 
-export async function status(task: string | undefined, { json }: { json?: boolean }): Promise<number> {
+export async function status(
+  task: string | undefined,
+  { json, remote }: { json?: boolean } & RemoteOption,
+): Promise<number> {
   const project = await openProject();
+  await refreshRuns(project, task, remote);
   const runs = task === undefined ? allRuns(project) : [locateRun(project, task)];
   const statuses = await Promise.all(runs.map((run) => readStatus(project, run)));
   const merged = runs.filter(({ name }, index) => statuses[index]?.closed && project.catalogue.hasOpenRun(name));

@@ -1,16 +1,20 @@
 import { commandFor } from '../core/situation.ts';
 import { FileInbox } from '../journal/inbox.ts';
-import { isRunLocked } from '../journal/run-lock.ts';
+import { findRun, postToRun, type RemoteOption } from './find-run.ts';
 import { holdRun, openRunDirectory, say } from './hold.ts';
-import { locateRun, openProject } from './project.ts';
+import { openProject } from './project.ts';
+import { isRunHeld } from './remote/link.ts';
 
-export async function stop(task: string | undefined, { now = false }: { now?: boolean }): Promise<number> {
+export async function stop(
+  task: string | undefined,
+  { now = false, remote }: { now?: boolean } & RemoteOption,
+): Promise<number> {
   const project = await openProject();
-  const run = locateRun(project, task);
+  const run = await findRun(project, task, remote);
   const directory = openRunDirectory(project, run);
   const inbox = new FileInbox(directory);
-  if (await isRunLocked(directory)) {
-    inbox.post({ type: 'stop', now });
+  if (await isRunHeld(directory)) {
+    await postToRun(project, run.name, { type: 'stop', now });
     say(now ? 'Stopping now. The work so far is kept.' : 'The run will stop after this iteration.');
     return 0;
   }

@@ -18,6 +18,9 @@ export class EnvironmentError extends Error {
   }
 }
 
+/** Another machine holds the run. */
+export class BusyError extends Error {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -155,6 +155,8 @@ export interface EventPayloads {
     retry: boolean;
     /** Working time that the last process had put in after its last event, if it died. */
     lostMs: number;
+    /** It came by way of a remote, so its flags are not this user's word. */
+    elsewhere?: true;
     header: Header;
     items: ItemCounts;
   };

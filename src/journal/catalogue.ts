@@ -7,7 +7,7 @@ import { removeTree } from '../system/hostile-files.ts';
 import { journalPath } from './read.ts';
 
 const KEPT_CLOSED_RUNS = 20;
-const OUTLIVES_A_RUN = ['lock', 'task', 'closed'];
+const OUTLIVES_A_RUN = ['lock', 'task', 'closed', 'remote'];
 
 /** The runs of one repository: a folder each, under `loopctl/` in its git directory. */
 export class Catalogue {
@@ -58,9 +58,13 @@ export class Catalogue {
     return this.#closedRuns(name).findLast((directory) => fs.existsSync(journalPath(directory)));
   }
 
+  closedDirectory(name: string, runId: string): string {
+    return join(this.directoryOf(name), 'closed', runId);
+  }
+
   /** Under the run's lock. The journal moves last, so a crash halfway leaves a closed run to archive again. */
   archive(name: string, runId: string): void {
-    const destination = join(this.directoryOf(name), 'closed', runId);
+    const destination = this.closedDirectory(name, runId);
     fs.mkdirSync(destination, { recursive: true });
     const entries = this.#entriesOfOpenRun(name).sort(
       (a, b) => Number(a.endsWith('.jsonl')) - Number(b.endsWith('.jsonl')),

@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Log, Records } from '../core/ports/journal.ts';
-import { readIfPresent, replaceFile } from '../system/durable-file.ts';
+import { listIfPresent, readIfPresent, replaceFile } from '../system/durable-file.ts';
 import { CappedLog } from './capped-log.ts';
+
+const SHARED_FOLDERS = ['notes', 'user-copies'];
 
 export class FileRecords implements Records {
   readonly #directory: string;
@@ -42,8 +44,31 @@ export class FileRecords implements Records {
     replaceFile(this.#keyed('user-copies', path), bytes);
   }
 
-  #keyed(folder: string, key: string): string {
-    const name = key === '' ? 'run' : createHash('sha256').update(key).digest('hex').slice(0, 16);
-    return join(this.#directory, folder, name);
+  /** Notes and user copies, for another machine: in base64, by path. */
+  sharedFiles(): Record<string, string> {
+    const paths = SHARED_FOLDERS.flatMap((folder) =>
+      listIfPresent(join(this.#directory, folder)).map((name) => `${folder}/${name}`),
+    );
+    const whole = paths.filter((path) => !path.endsWith('.draft'));
+    return Object.fromEntries(whole.map((path) => [path, fs.readFileSync(join(this.#directory, path), 'base64')]));
   }
+
+  replaceSharedFiles(files: Record<string, string>): void {
+    for (const folder of SHARED_FOLDERS) fs.rmSync(join(this.#directory, folder), { recursive: true, force: true });
+    for (const [path, text] of Object.entries(files))
+      replaceFile(join(this.#directory, path), Buffer.from(text, 'base64'));
+  }
+
+  #keyed(folder: string, key: string): string {
+    return join(this.#directory, folder, fileNameOf(key));
+  }
+}
+
+/** As `sharedFiles` names it. */
+export function userCopyPath(path: string): string {
+  return `user-copies/${fileNameOf(path)}`;
+}
+
+function fileNameOf(key: string): string {
+  return key === '' ? 'run' : createHash('sha256').update(key).digest('hex').slice(0, 16);
 }

@@ -1,4 +1,7 @@
-// For `node --import`: moves a loopctl process's clock forward.
+// For `node --import`: moves a loopctl process's clock forward, at its start and on each SIGUSR2.
 const realNow = Date.now;
-const shift = Number(process.env.CLOCK_SHIFT_MS ?? 0);
+let shift = Number(process.env.CLOCK_SHIFT_MS ?? 0);
 Date.now = () => realNow() + shift;
+process.on('SIGUSR2', () => {
+  shift += Number(process.env.CLOCK_JUMP_MS);
+});

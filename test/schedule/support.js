@@ -78,3 +78,8 @@ echo 'no crontab for tester' >&2; exit 1
 export function later(milliseconds) {
   return { NODE_OPTIONS: `--import=${new URL('clock.js', import.meta.url)}`, CLOCK_SHIFT_MS: String(milliseconds) };
 }
+
+/** Variables that make a loopctl process's clock jump forward when it gets SIGUSR2. */
+export function jumping(milliseconds) {
+  return { ...later(0), CLOCK_JUMP_MS: String(milliseconds) };
+}

@@ -1,4 +1,4 @@
-import { UsageError } from '../../core/errors.ts';
+import { BusyError, UsageError } from '../../core/errors.ts';
 import { isLasting } from '../../core/outcome.ts';
 import type { Settings } from '../../core/settings.ts';
 import type { RunState } from '../../core/state.ts';
@@ -15,10 +15,12 @@ import type { Display } from '../../view/display.ts';
 import { closeIfOver } from '../close.ts';
 import { saveLeftLogins } from '../left-logins.ts';
 import type { Project } from '../project.ts';
+import { RemoteLink } from '../remote/link.ts';
 import { settleIfStarted } from '../request.ts';
 import type { RunOptions } from '../run-flags.ts';
 import { blankStatus } from './notifications.ts';
 import { inputsOf, type Plan, planRun } from './plan.ts';
+import type { Held } from './session.ts';
 
 export interface RunRequest {
   project: Project;
@@ -40,38 +42,61 @@ export async function attemptRun(request: RunRequest, display: Display): Promise
   const { project, task, options } = request;
   const name = project.catalogue.nameOf(task);
   const directory = project.catalogue.directoryOf(name);
+  const isOpen = project.catalogue.hasOpenRun(name);
+  const link = new RemoteLink(directory);
+  const remote = options.remote ?? (isOpen ? link.remote : undefined);
   // A run that cannot be planned leaves no trace.
-  const firstPlan = project.catalogue.hasOpenRun(name) ? undefined : await planRun(request);
+  const firstPlan = isOpen || remote !== undefined ? undefined : await planRun(request);
   const lock = await lockRun(directory);
-  if (!lock) return { status: busy(request, readJournal(directory)?.state), repeated: true };
+  if (!lock) return busy(request, directory, 'Another process holds this run.');
   try {
     if (project.catalogue.nameOf(task) !== name) throw new UsageError('Another task took this name.', 'Try again.');
-    const found = FileJournal.open(directory, systemClock);
-    if (found) await saveLeftLogins(project, found.state, request.envWithKeys);
-    const open = found && !(await closeIfOver(project, found)) ? found : undefined;
-    const continued = options.fresh ? undefined : open;
-    const plan = (!continued && firstPlan) || (await planRun(request, continued?.state));
-    await new RunBranch(project.repository, name).refuseIfCheckedOut(open?.state.run.base ?? 'main');
-
-    if (continued) settleIfStarted(continued);
-    if (continued && (await endingStands(request, plan, continued.state))) {
-      rememberFlags(continued, plan);
-      return { status: statusOf(continued.state, { running: false }), repeated: true };
+    if (remote === undefined) {
+      link.forget();
+      return await workOn(request, { display, lastHeartbeat: lock.lastHeartbeat }, firstPlan);
     }
-    const { runSession } = await import('./session.ts');
-    return await runSession(request, plan, { open, display, lastHeartbeat: lock.lastHeartbeat });
+    const { withLease } = await import('../remote/lease.ts');
+    return await withLease(project, { remote, task }, (lease) =>
+      workOn({ ...request, options: { ...options, remote } }, { display, lease, lastHeartbeat: lease.lastHeartbeat }),
+    );
+  } catch (error) {
+    if (error instanceof BusyError) return busy(request, directory, error.message);
+    throw error;
   } finally {
     lock.release();
   }
 }
 
-function busy(request: RunRequest, state: RunState | undefined): Status {
-  return {
+async function workOn(request: RunRequest, held: Held, firstPlan?: Plan): Promise<Ended> {
+  const { project, task, options } = request;
+  const name = project.catalogue.nameOf(task);
+  const directory = project.catalogue.directoryOf(name);
+  const found = FileJournal.open(directory, systemClock);
+  if (found) await saveLeftLogins(project, found.state, request.envWithKeys);
+  const open = found && !(await closeIfOver(project, found)) ? found : undefined;
+  const continued = options.fresh ? undefined : open;
+  const plan = (!continued && firstPlan) || (await planRun(request, continued?.state));
+  await new RunBranch(project.repository, name).refuseIfCheckedOut(open?.state.run.base ?? 'main');
+
+  if (continued) settleIfStarted(continued);
+  if (continued && (await endingStands(request, plan, continued.state))) {
+    rememberFlags(continued, plan);
+    return { status: statusOf(continued.state, { running: false }), repeated: true };
+  }
+  if (held.lease) await (await import('../remote/trust.ts')).refuseUnsafeSession(request, plan, !continued);
+  const { runSession } = await import('./session.ts');
+  return await runSession(request, plan, { ...held, open });
+}
+
+function busy(request: RunRequest, directory: string, reason: string): Ended {
+  const state = readJournal(directory)?.state;
+  const status: Status = {
     ...(state ? statusOf(state, { running: true }) : blankStatus(request, request.options.base ?? '')),
     outcome: 'busy',
-    reason: 'Another process holds this run.',
+    reason,
     next: commandLine('loopctl', 'log', request.task, '--follow'),
   };
+  return { status, repeated: true };
 }
 
 /** The run waits for a person, and none has changed anything. */

@@ -16,7 +16,11 @@ export function namedInRepository(plan: Plan, root: string): string[] {
 
 /** The files outside the repository that the commands name. A folder is never opened by a mention. */
 export function namedOutside(plan: Plan, root: string): string[] {
-  const words = commandsOf(plan).flatMap(wordsOf);
+  return filesOutside(commandsOf(plan), root);
+}
+
+export function filesOutside(commands: string[], root: string): string[] {
+  const words = commands.flatMap(wordsOf);
   const paths = words.map((word) => resolve(root, word.replace(/^--?[\w-]+=/, '')));
   return [...new Set(paths)].filter((path) => !path.startsWith(`${root}/`) && isFile(path));
 }

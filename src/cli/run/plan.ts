@@ -55,7 +55,7 @@ export async function planRun({ project, task: path, options }: RunRequest, stat
   const config = await files.config();
   const settingsWith = (version: Task) =>
     resolveSettings({ config, task: version, flags, scheduled: options.scheduled });
-  const settings = settingsWith(task);
+  const settings = { ...settingsWith(task), remote: options.remote };
   const template = await chooseTemplate(project.repository, settings.prompt, files);
   return { name, base, flags, settings, user, template, files, settingsWith };
 }

@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import { addCosts } from '../../core/cost.ts';
 import { messageOf, UsageError } from '../../core/errors.ts';
 import type { Ending } from '../../core/outcome.ts';
+import type { Lease } from '../../core/ports/lease.ts';
 import type { Ledger } from '../../core/ports/meter.ts';
+import { commitsOf } from '../../core/shared-run.ts';
 import { commandFor } from '../../core/situation.ts';
 import { iterationsInFlight, type RunState } from '../../core/state.ts';
 import { statusOf } from '../../core/status.ts';
@@ -33,6 +35,8 @@ export interface Held {
   open?: FileJournal;
   display: Display;
   lastHeartbeat: number;
+  /** Set if the run lives in a remote. */
+  lease?: Lease;
 }
 
 interface Session extends Held {
@@ -97,7 +101,7 @@ async function work(session: Session): Promise<Ended> {
   const { request, plan, store, journal, display } = session;
   const { state } = journal;
   const before = { ending: state.ending, iterations: state.iterations.size };
-  await store.receive(state.tip.commit);
+  for (const commit of session.lease ? commitsOf(state) : [state.tip.commit]) await store.receive(commit);
   const run = await wire(session);
   const publisher = new Publisher(new RunBranch(request.project.repository, plan.name), store.gitDirectory);
   journal.onEvent((event) => {

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import pLimit from 'p-limit';
 import { UsageError } from '../../core/errors.ts';
 import { pathMatcher } from '../../core/globs.ts';
+import type { Lease } from '../../core/ports/lease.ts';
 import { CONFIG_FILE } from '../../core/settings.ts';
 import { RunBranch } from '../../git/branch.ts';
 import type { GitStore } from '../../git/store.ts';
@@ -28,15 +29,19 @@ interface Parts {
   store: GitStore;
   journal: FileJournal;
   display: Display;
+  lease?: Lease;
 }
 
 /** Gives the loop the real things behind its ports. */
 export async function wire(parts: Parts): Promise<Run> {
-  const { request, plan, equipment, store, journal } = parts;
+  const { request, plan, equipment, store, journal, lease } = parts;
   const { repository, catalogue } = request.project;
   const directory = catalogue.directoryOf(plan.name);
   const tasks = new TaskBook(taskFormats, store, plan.user);
   tasks.current = await tasks.at(journal.state.tip);
+  const interrupt = new Interrupt();
+  if (lease?.lost.aborted) interrupt.stopNow();
+  lease?.lost.addEventListener('abort', () => interrupt.stopNow());
   return {
     ...equipment,
     settings: plan.settings,
@@ -49,7 +54,8 @@ export async function wire(parts: Parts): Promise<Run> {
     inbox: new FileInbox(directory),
     stations: new Stations(equipment.sandbox, repository.root, (name) => new GitWorkspace(store, name)),
     user: { editOf: editFinder(parts), commitsOn: commitFinder(parts), show: (what) => parts.display.activity(what) },
-    interrupt: new Interrupt(),
+    lease,
+    interrupt,
     clock: systemClock,
     inTurn: pLimit(1),
   };

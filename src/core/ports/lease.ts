@@ -4,4 +4,6 @@ export interface Lease {
   sync(): Promise<void>;
   /** Aborts when another machine may have taken the run. */
   readonly lost: AbortSignal;
+  /** When the holder before this one was last known to be alive. */
+  readonly lastHeartbeat: number;
 }
