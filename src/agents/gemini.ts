@@ -25,7 +25,8 @@ export const gemini: Adapter = {
     const selectedType = textAt(settings, 'security', 'auth', 'selectedType') || typeChosenBy(env);
     const model = chosenModel ?? (env.GEMINI_MODEL || textAt(settings, 'model', 'name') || undefined);
     const kept = {
-      model: objectAt(settings, 'model'),
+      // Its own detector would end an honest poll at the fifth call, and would not say why.
+      model: { ...objectAt(settings, 'model'), disableLoopDetection: true },
       context: pick(objectAt(settings, 'context'), ['fileName', 'fileFiltering']),
       security: { auth: { selectedType } },
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },

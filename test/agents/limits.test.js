@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../src/core/settings.ts';
 import { CLIS } from './clis.js';
 import { projectFor } from './project.js';
 
 const CEILING_USD = 0.4;
-const REPEATS = 4;
+const REPEATS = DEFAULT_SETTINGS.limits.repeats;
 const CONTEXT_TOKENS = 100_000;
 const FAILING = 'echo no such table >&2; exit 3';
 
@@ -22,21 +23,27 @@ describe.each(CLIS)('$name', (cli) => {
     expect(at - Number(project.show('half-done.txt'))).toBeLessThan(2000);
   });
 
-  test('is cut when it repeats a failing command, and when its context is too large', async () => {
+  test('is cut for repeating a failing command and for a large context, but not for polling', async () => {
     const script = ({ conversation, turn }) => {
       if (conversation === 1) return { shell: FAILING };
+      if (conversation === 3)
+        return turn < REPEATS + 2 ? { shell: 'sleep 0; echo pending' } : { text: 'Still pending.' };
       return { shell: `echo ${turn} > turn.txt`, usage: { cacheRead: turn * CONTEXT_TOKENS } };
     };
-    const limits = { iterations: 2, repeats: REPEATS, context_tokens: CONTEXT_TOKENS };
+    const limits = { iterations: 3, context_tokens: CONTEXT_TOKENS };
     const { project, provider, run } = await projectFor(cli, script, { config: { limits } });
     const { status, stderr } = await run();
 
     expect(status.outcome, stderr).toBe('max-iterations');
-    expect(project.events('agent-finished').map(({ ending }) => ending.reason)).toEqual(['repeats', 'context']);
+    expect(project.events('agent-finished').map(({ ending }) => ending.reason ?? ending.kind)).toEqual([
+      'repeats',
+      'context',
+      'exited',
+    ]);
     const calls = (number) => provider.requests.filter(({ conversation }) => conversation === number).length;
     expect(calls(1)).toBeGreaterThanOrEqual(REPEATS);
     expect(calls(1)).toBeLessThanOrEqual(REPEATS + 2);
-    expect(calls(2)).toBe(2);
+    expect([calls(2), calls(3)]).toEqual([2, REPEATS + 3]);
     expect(project.prompt(2)).toContain(FAILING);
     expect(project.filesOn()).toContain('turn.txt');
   });

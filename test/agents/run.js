@@ -14,14 +14,21 @@ const env = { HOME: home, NO_COLOR: '1', PATH: `${dirname(process.execPath)}:/us
 for (const name of ['CI', 'CAPTURE_STREAMS']) if (process.env[name]) env[name] = process.env[name];
 const isolated = ['--dev-bind', '/', '/', '--unshare-net', '--die-with-parent'];
 const vitest = [process.execPath, 'node_modules/vitest/vitest.mjs', 'run', '--project', 'agents', '--maxWorkers', '2'];
-const { status, error } = spawnSync('bwrap', [...isolated, ...vitest, ...process.argv.slice(2)], {
-  cwd: ROOT,
-  env,
-  stdio: 'inherit',
-});
+const args = process.argv.slice(2);
+let status = runTests([], args);
+// Claude Code is started with other flags for root, so root tries an ordinary user's too.
+if (status === 0 && args.length === 0 && process.getuid() === 0) {
+  status = runTests(['--unshare-user', '--uid', '1000', '--gid', '1000'], ['work', '--testNamePattern', 'claude']);
+}
 fs.rmSync(home, { recursive: true, force: true });
-if (error) fail(`bubblewrap could not start: ${error.message}. Run \`npm run setup\`.`);
 process.exit(status ?? 1);
+
+function runTests(identity, filters) {
+  const options = { cwd: ROOT, env, stdio: 'inherit' };
+  const { status, error } = spawnSync('bwrap', [...isolated, ...identity, ...vitest, ...filters], options);
+  if (error) console.error(`bubblewrap could not start: ${error.message}. Run \`npm run setup\`.`);
+  return status;
+}
 
 function install() {
   const manifest = JSON.stringify({ private: true, dependencies: VERSIONS, allowScripts: allowedScripts() });
