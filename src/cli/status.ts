@@ -12,12 +12,9 @@ export async function status(
   await refreshRuns(project, task, remote);
   const runs = task === undefined ? allRuns(project) : [locateRun(project, task)];
   const statuses = await Promise.all(runs.map((run) => readStatus(project, run)));
-  const merged = runs.filter(({ name }, index) => statuses[index]?.closed && project.catalogue.hasOpenRun(name));
-  if (merged.length > 0)
-    await (await import('./close.ts')).closeLandedRuns(
-      project,
-      merged.map(({ name }) => name),
-    );
+  const names = runs.map(({ name }) => name);
+  const landed = names.filter((name, index) => statuses[index]?.closed && project.catalogue.hasOpenRun(name));
+  if (landed.length > 0) await (await import('./close.ts')).closeLandedRuns(project, landed);
   const [first, ...others] = statuses;
   if (json) {
     console.log(JSON.stringify(task === undefined ? statuses : first));
