@@ -9,7 +9,7 @@ import { ApiError, type Block, callModel, type Message, type ModelReply } from '
 
 const LONGEST_RESULT = 30_000;
 
-const { values: flags } = parseArgs({
+const { values: flags, positionals } = parseArgs({
   strict: false,
   options: { 'output-format': { type: 'string' }, model: { type: 'string' }, version: { type: 'boolean' } },
 });
@@ -18,7 +18,7 @@ const printsEvents = flags['output-format'] === 'stream-json';
 const total = { input_tokens: 0, output_tokens: 0, cache_read_input_tokens: 0, cache_creation_input_tokens: 0 };
 
 if (flags.version) console.log('0.0.0 (scripted agent)');
-else await converse(readFileSync(0, 'utf8')).then(succeed, fail);
+else await converse(readFileSync(0, 'utf8') || (positionals.at(-1) ?? '')).then(succeed, fail);
 
 async function converse(prompt: string): Promise<string> {
   const messages: Message[] = [{ role: 'user', content: prompt }];
