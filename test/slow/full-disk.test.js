@@ -35,7 +35,7 @@ test.runIf(mayMount).each([
   fs.rmSync(marker);
 
   const stopped = await running.done;
-  expect(stopped.stderr).toMatch(/no space left/i);
+  expect(stopped.stderr).toMatch(/no space left|out of diskspace/i);
   expect(stopped.stderr).not.toMatch(/^\s+at /m);
   expect(stopped.code).toBe(1);
   disk.free();

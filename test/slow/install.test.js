@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProject, PACKAGE } from '../support/project.js';
 
+const REACH_THE_REGISTRY = ['registry', 'cache', 'cafile', 'https-proxy'];
+
 /** A repository with this checkout's files, so that no build here disturbs the other tests. */
 function copyOfThePackage() {
   const copy = createProject({ 'task.md': null }, { commit: false });
@@ -15,17 +17,20 @@ function copyOfThePackage() {
     fs.cpSync(join(PACKAGE, path), join(copy.root, path));
   }
   copy.commit('Copy');
-  const setting = (name) => execFileSync('npm', ['config', 'get', name], { encoding: 'utf8' }).trim();
-  Object.assign(copy.env, {
-    npm_config_registry: setting('registry'),
-    npm_config_cache: setting('cache'),
-    TMPDIR: copy.base,
-  });
+  const settings = JSON.parse(execFileSync('npm', ['config', 'list', '--json'], { encoding: 'utf8' }));
+  for (const name of REACH_THE_REGISTRY.filter((each) => settings[each]))
+    copy.env[`npm_config_${name}`] = settings[name];
+  Object.assign(copy.env, { TMPDIR: copy.base, NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS });
   return copy;
 }
 
 function run(copy, cwd, program, ...args) {
-  const { status, stdout, stderr } = spawnSync(program, args, { cwd, env: copy.env, encoding: 'utf8' });
+  const { status, stdout, stderr } = spawnSync(program, args, {
+    cwd,
+    env: { ...copy.env, npm_config_audit: 'false' },
+    encoding: 'utf8',
+    timeout: 120_000,
+  });
   expect(status, stderr).toBe(0);
   return stdout + stderr;
 }
