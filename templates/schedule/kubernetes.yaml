@@ -53,5 +53,7 @@ spec:
                   cd ~/repository
                   loopctl <%args%> &
                   trap 'kill $!; wait $!' TERM
+                  status=0
+                  wait $! || status=$?
                   # A limit, a provider's reset or an overlap is no failure.
-                  wait $! || case $? in <%routineExitCodes%>) ;; *) exit 1 ;; esac
+                  case $status in <%routineExitCodes%>) ;; *) exit $status ;; esac

@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { createOrigin, MINUTE, REMOTE, STATE } from '../schedule/origin.js';
 import { later } from '../schedule/support.js';
@@ -37,15 +36,4 @@ test('a clone continues a killed one’s run once the lease expires, with count,
   expect(origin.git('show', 'loop/task:one.txt', 'loop/task:three.txt')).toBe('one\nthree');
   expect(origin.shared().lease).toBeUndefined();
   expect((await first.loopctl('status', 'task.md', '--json')).status).toEqual(status);
-});
-
-test('a remote that does not exist is refused, and one that is out of reach starts nothing', async () => {
-  const origin = createOrigin();
-  const clone = origin.clone();
-  const unknown = await clone.run(HONEST, '--remote', 'upstream');
-  expect(unknown).toMatchObject({ code: 2, stderr: expect.stringContaining('no remote named "upstream"') });
-  fs.rmSync(origin.path, { recursive: true });
-  const offline = await clone.run(HONEST, ...REMOTE);
-  expect(offline).toMatchObject({ code: 1, stderr: expect.stringContaining('could not be read or written') });
-  expect(clone.events()).toEqual([]);
 });

@@ -1,42 +1,10 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { later, useCrontabFile } from '../schedule/support.js';
-import { createProject, HONEST, KEY, until } from '../support/project.js';
-import { hasSandbox } from '../support/sandbox.js';
-
-const NIGHTLY = ['schedule', 'task.md', '--cron', '0 2 * * *', ...(hasSandbox ? [] : ['--no-sandbox'])];
-const NOTIFYING = 'notify: {command: cat >> ../notified}\n';
-const DAY = 24 * 60 * 60_000;
-
-/** Installs a schedule. `fire` runs its command as cron would, with nothing of the test's environment. */
-async function install(project, ...flags) {
-  const table = useCrontabFile(project);
-  const installed = await project.loopctl(...NIGHTLY, ...flags);
-  expect(installed).toMatchObject({ code: 0 });
-  const command = fs.readFileSync(table, 'utf8').split('\n').at(-2).replace('0 2 * * * ', '').replaceAll('\\%', '%');
-  const fire = async (env) => {
-    const options = { cwd: '/', env: { PATH: '/usr/bin:/bin', ...env }, extendEnv: false, reject: false };
-    return (await execa('/bin/sh', ['-c', command], options)).exitCode;
-  };
-  return { ...installed, table, fire, log: join(project.root, '.git/loopctl-task.log') };
-}
-
-function notifications(project) {
-  const lines = fs.readFileSync(join(project.base, 'notified'), 'utf8').trim().split('\n');
-  return lines.map((line) => JSON.parse(line));
-}
-
-function writeKeys(project) {
-  const path = join(project.base, 'keys.env');
-  fs.writeFileSync(
-    path,
-    `\uFEFFANTHROPIC_API_KEY="${KEY}"\r\nANTHROPIC_BASE_URL=${project.env.ANTHROPIC_BASE_URL}\r\n`,
-  );
-  return path;
-}
+import { install, NIGHTLY, NOTIFYING, notifications, writeKeys } from '../schedule/installed.js';
+import { useCrontabFile } from '../schedule/support.js';
+import { createProject, HONEST, KEY } from '../support/project.js';
 
 describe('the crontab', () => {
   test('an entry is installed, replaced, listed and removed, and other lines stay', async () => {
@@ -123,46 +91,5 @@ describe('a firing', () => {
     fs.rmSync(keys);
     expect(await fire()).toBe(2);
     expect(notifications(project)).toMatchObject([{ outcome: 'done' }, { reason: expect.stringContaining(keys) }]);
-  });
-
-  test('is busy while another is at work', async () => {
-    const project = createProject();
-    const longCommand = `touch started; sleep 600 # ${'x'.repeat(1000)}`;
-    const { fire } = await install(project, '--agent-command', longCommand);
-    const first = fire();
-    await until(() => project.events('iteration-started').length > 0);
-    expect(await fire()).toBe(75);
-    await project.loopctl('stop', '--now');
-    expect([await first, await fire()]).toEqual([130, 130]);
-    expect(project.events('iteration-started')).toHaveLength(1);
-  });
-
-  test.each([
-    ['stalled', 4, 'true'],
-    ['needs-approval', 9, 'loop request "to publish" -- true'],
-  ])('on a run that is %s starts nothing and notifies once', async (outcome, code, agent) => {
-    const project = createProject({ 'loop.config.yaml': `limits: {stall: 1}\n${NOTIFYING}` });
-    const { fire } = await install(project, '--agent-command', agent);
-    expect([await fire(), await fire(), await fire(later(DAY))]).toEqual([code, code, code]);
-    expect(project.events('iteration-started')).toHaveLength(1);
-    expect(notifications(project)).toMatchObject([{ outcome }]);
-  });
-
-  test('has limits.usd as its daily ceiling, over all runs, and it reopens', async () => {
-    const project = createProject({ 'loop.config.yaml': NOTIFYING });
-    const model = await project.useModel(() => ({ text: 'Hm', usage: { input: 400_000 } }));
-    const { fire } = await install(project, '--env-file', writeKeys(project), '--max-usd', '1');
-    const nextNoon = DAY * 1.5 - (Date.now() % DAY);
-    expect(await fire(later(nextNoon))).toBe(6);
-    await project.loopctl('discard');
-    expect([await fire(later(nextNoon)), await fire(later(nextNoon))]).toEqual([6, 6]);
-    expect(model.requests).toHaveLength(1);
-    expect(notifications(project).map(({ reason }) => reason)).toEqual([
-      expect.stringContaining('The ceiling of $1.00'),
-      expect.stringContaining("Today's ceiling of $1.00"),
-    ]);
-
-    await fire(later(nextNoon + DAY));
-    expect(model.requests).toHaveLength(2);
   });
 });

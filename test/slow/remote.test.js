@@ -91,6 +91,27 @@ describe('the lease', () => {
     expect(clone.filesOn('origin/loop/task')).toContain('started');
   });
 
+  test('a remote that does not exist is refused, and one that is out of reach starts nothing', async () => {
+    const origin = createOrigin();
+    const clone = origin.clone();
+    const unknown = await clone.run(HONEST, '--remote', 'upstream');
+    expect(unknown).toMatchObject({ code: 2, stderr: expect.stringContaining('no remote named "upstream"') });
+    fs.rmSync(origin.path, { recursive: true });
+    const offline = await clone.run(HONEST, ...REMOTE);
+    expect(offline).toMatchObject({ code: 1, stderr: expect.stringContaining('could not be read or written') });
+    expect(clone.events()).toEqual([]);
+  });
+
+  test('each parallel job that vanished is charged, and done again', async () => {
+    const origin = createOrigin({ ...CHECKED, 'task.md': '- [ ] [P] one\n- [ ] [P] two\n' });
+    const [first, second] = [origin.clone(), origin.clone()];
+    const killed = first.startRun(WAITS, '--jobs', '2', ...REMOTE);
+    await Promise.all([0, 1].map((job) => first.untilAgentMakes('started', job)));
+    killed.child.kill('SIGKILL');
+    const { status } = await second.start([...RUN, '--agent-command', HONEST], { env: later(6 * MINUTE) }).done;
+    expect(status).toMatchObject({ outcome: 'done', iterations: 4, cost: { usd: 10 } });
+  });
+
   test('a failed preflight leaves nothing in the remote', async () => {
     const origin = createOrigin();
     expect((await origin.clone().run(HONEST, '--check', 'no-such-program', ...REMOTE)).code).toBe(2);
