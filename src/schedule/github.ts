@@ -11,7 +11,7 @@ export function githubWorkflow({ name, timing, args, base, remote, packages, sec
       'Choose a sparser expression, such as "*/15 * * * *".',
     );
   }
-  return render('github.yaml', {
+  return render('github.yaml.mustache', {
     label: labelOf(name, name),
     name,
     expression: timing.expression,

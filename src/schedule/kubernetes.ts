@@ -2,7 +2,7 @@ import { type HostedSchedule, labelOf, ROUTINE_EXIT_CODES, render, shellWords } 
 
 export function kubernetesCronJob(schedule: HostedSchedule): string {
   const { name, repository, timing, args, base, remote, packages, secrets } = schedule;
-  return render('kubernetes.yaml', {
+  return render('kubernetes.yaml.mustache', {
     label: labelOf(`${repository}-${name}`, `${repository}/${name}`),
     expression: timing.expression,
     base: scriptWords(base),

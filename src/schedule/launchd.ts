@@ -15,7 +15,7 @@ export function launchdPlist(schedule: LocalSchedule): string {
       .flatMap(intervalsOf)
       .map((fields) => ({ fields })),
   };
-  return render('launchd.plist', view, (value) => Mustache.escape(String(value)).replaceAll('&#x2F;', '/'));
+  return render('launchd.plist.mustache', view, (value) => Mustache.escape(String(value)).replaceAll('&#x2F;', '/'));
 }
 
 /** launchd has no lists, ranges or steps, so each combination is spelt out. */

@@ -4,7 +4,7 @@ import { alternativesOf, type Timing } from './timing.ts';
 const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat'];
 
 export function systemdUnits(schedule: LocalSchedule): string {
-  return render('systemd.txt', {
+  return render('systemd.mustache', {
     label: labelOf(schedule.name, schedule.taskFile),
     name: schedule.name,
     // systemd reads % as a specifier and $ as a variable, even in quotes.
