@@ -1,6 +1,6 @@
 import type { Cost } from './ports/meter.ts';
 
-export const NO_COST: Cost = { usd: 0, tokens: 0, calls: 0 };
+export const NO_COST = Object.freeze({ usd: 0, tokens: 0, calls: 0 });
 export const UNKNOWN_COST: Cost = { usd: null, tokens: 0, calls: 0 };
 
 /** The total is unknown only if both parts are. */

@@ -1,5 +1,6 @@
+import { NO_COST } from '../core/cost.ts';
 import type { Observed } from './apis/api.ts';
-import { type KnownCost, NO_COST } from './cost.ts';
+import type { KnownCost } from './cost.ts';
 import { BYTES_PER_TOKEN, UNSEEN_TOKENS } from './estimate.ts';
 import type { Quote } from './plan.ts';
 import type { Ending } from './relay.ts';

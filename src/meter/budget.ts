@@ -1,9 +1,10 @@
+import { NO_COST } from '../core/cost.ts';
 import type { CostLimit } from '../core/ports/meter.ts';
 import type { Limits } from '../core/settings.ts';
-import { type Amount, type KnownCost, NO_COST } from './cost.ts';
+import type { Amount, KnownCost } from './cost.ts';
 import type { Reservation } from './ledger/entries.ts';
 import type { MeterLedger } from './ledger.ts';
-import { plan, type Quote, type Room } from './plan.ts';
+import { type Grant, plan, type Quote, type Room } from './plan.ts';
 
 /** Other processes settle without telling this one. */
 const POLL_MS = 100;
@@ -16,9 +17,8 @@ export interface Account {
   spentUsd: number;
 }
 
-export interface Hold {
+export interface Hold extends Grant {
   account: Account;
-  output: number;
   cost: KnownCost;
   reservation: Reservation;
 }
@@ -56,7 +56,7 @@ export class Budget {
         if (this.failure) throw this.failure;
         const next = plan(quote, this.#rooms(account));
         if (next.action === 'refuse') return next.limit;
-        const hold = next.action === 'go' && (await this.#hold(account, next.output, costWith(next.output)));
+        const hold = next.action === 'go' && (await this.#hold(account, next, costWith(next.output)));
         if (hold) return hold;
       } catch (error) {
         this.failure = error as Error;
@@ -80,14 +80,14 @@ export class Budget {
     for (const wake of this.#waiting) wake();
   }
 
-  async #hold(account: Account, output: number, cost: KnownCost): Promise<Hold | undefined> {
+  async #hold(account: Account, { output, lastOf }: Grant, cost: KnownCost): Promise<Hold | undefined> {
     const reservation = this.#ledger.reserve(account.iteration, cost);
     // Another process may have reserved the same room since the plan was made. The later of the two sees both.
     if (this.#sharedRooms().some(({ left, held }) => held > left + ROUNDING_USD)) {
       this.#ledger.settle(reservation, NO_COST);
       return undefined;
     }
-    const hold = { account, output, cost, reservation };
+    const hold = { account, output, lastOf, cost, reservation };
     this.#holds.add(hold);
     await this.#ledger.sync(reservation).catch((error) => {
       this.settle(hold, NO_COST);

@@ -1,7 +1,7 @@
+import { addCosts } from '../core/cost.ts';
 import { codeOf } from '../core/errors.ts';
 import type { Clock } from '../core/ports/clock.ts';
 import type { Cost, Ledger, LedgerMark } from '../core/ports/meter.ts';
-import { addCost } from './cost.ts';
 import { dayOf, monthOf, type Reservation } from './ledger/entries.ts';
 import { LedgerFiles } from './ledger/files.ts';
 import { Tally } from './ledger/tally.ts';
@@ -113,7 +113,7 @@ function tallyOfAttempt(files: LedgerFiles, run: string, iteration: number, mark
 }
 
 function costInFull(tally: Tally): Cost {
-  return [...tally.open.values()].reduce((total, { cost }) => addCost(total, cost), tally.settled());
+  return [...tally.open.values()].reduce((total, { cost }) => addCosts(total, cost), tally.settled());
 }
 
 function spendOf(tally: Tally, now: number, day?: string): PeriodSpend {

@@ -21,7 +21,13 @@ export interface Quote {
   leastOutput: number;
 }
 
-export type Plan = { action: 'go'; output: number } | { action: 'wait' } | { action: 'refuse'; limit: CostLimit };
+export interface Grant {
+  output: number;
+  /** The limit of which this output is all that is left. */
+  lastOf?: CostLimit;
+}
+
+export type Plan = ({ action: 'go' } & Grant) | { action: 'wait' } | { action: 'refuse'; limit: CostLimit };
 
 /** Whether a call can go now, and with how many tokens of output. */
 export function plan(quote: Quote, rooms: Room[]): Plan {
@@ -38,5 +44,8 @@ export function plan(quote: Quote, rooms: Room[]): Plan {
   const now = Math.min(...rooms.map(({ unit, left, held }) => affordable(unit, left - held)));
   const onceSettled = Math.min(...rooms.map(({ unit, left }) => affordable(unit, left)));
   const enough = Math.min(onceSettled, Math.max(AMPLE_OUTPUT, quote.leastOutput));
-  return now >= enough ? { action: 'go', output: now } : { action: 'wait' };
+  if (now < enough) return { action: 'wait' };
+
+  const emptied = now < quote.mostOutput ? rooms.find(({ unit, left }) => affordable(unit, left) === now) : undefined;
+  return { action: 'go', output: now, lastOf: emptied?.limit };
 }

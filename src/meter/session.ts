@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { addCosts, NO_COST } from '../core/cost.ts';
 import type { Clock } from '../core/ports/clock.ts';
 import type { Cost, MeterEvent, SessionOptions } from '../core/ports/meter.ts';
 import type { Account, Budget } from './budget.ts';
 import { type Call, meterCall } from './call.ts';
-import { addCost, NO_COST } from './cost.ts';
 import { findEndpoint } from './endpoints.ts';
 import { outbound } from './headers.ts';
 import type { Prices } from './prices.ts';
@@ -82,7 +82,7 @@ export class Session {
 
   /** Without `contextTokens` from the provider there is only a high estimate, which must not cut an iteration. */
   noteCharge(cost: Cost, usage: Usage, contextTokens = 0): void {
-    this.#total = addCost(this.#total, cost);
+    this.#total = addCosts(this.#total, cost);
     this.largestContext = Math.max(this.largestContext, usage.input + usage.output);
     this.#options.onEvent({ type: 'charged', total: this.#total, contextTokens });
   }

@@ -69,6 +69,17 @@ test.each([
   expect(eventsOf('refused')).toEqual([{ type: 'refused', limit }]);
 });
 
+test.each([
+  ['fills the cap that the ceiling set', 1_000_000, undefined, [{ type: 'refused', limit: 'usd' }]],
+  ['ends short of that cap', 300, undefined, []],
+  ["fills the agent's own cap", 1_000_000, 300, []],
+])('a reply that %s', async (_, output, cap, refusals) => {
+  const provider = await scriptedProvider(() => ({ usage: { output } }));
+  const { call, eventsOf } = await meterFor(provider, { limits: { usd: 0.2 } });
+  expect((await call('responses', { cap })).status).toBe(200);
+  expect(eventsOf('refused')).toEqual(refusals);
+});
+
 test("sessions share the run's limit, and each has its own allowance", async () => {
   const provider = await scriptedProvider(greedy);
   const first = await meterFor(provider, { limits: { usd: 1.5, iteration_usd: 1 } });

@@ -1,5 +1,5 @@
+import { addCosts, NO_COST, UNKNOWN_COST } from '../../core/cost.ts';
 import type { Cost } from '../../core/ports/meter.ts';
-import { addCost, NO_COST } from '../cost.ts';
 import { dayOf, type Entry, type Reservation } from './entries.ts';
 
 /** A fold over entries, in which each reservation and each charge counts once. */
@@ -33,7 +33,8 @@ export class Tally {
   /** On one day, or else on all. */
   settled(day?: string): Cost {
     if (day) return this.#settledByDay.get(day) ?? NO_COST;
-    return [...this.#settledByDay.values()].reduce(addCost, NO_COST);
+    const days = [...this.#settledByDay.values()];
+    return days.length > 0 ? days.reduce(addCosts) : NO_COST;
   }
 
   /** How many were counted that day, or how many of those came before the one given. */
@@ -50,7 +51,7 @@ export class Tally {
 
   #spend(at: number, cost: Cost): void {
     const day = dayOf(at);
-    this.#settledByDay.set(day, addCost(this.settled(day), cost));
+    this.#settledByDay.set(day, addCosts(this.#settledByDay.get(day) ?? UNKNOWN_COST, cost));
   }
 }
 
