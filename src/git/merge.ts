@@ -73,9 +73,11 @@ async function mergedTree(git: Git, baseTip: string, { run, tip }: MergeRequest,
   const onBase = await entriesOf(git, baseTip);
   const real = conflicts.filter((path) => !wasCarried(path, onBase.get(path)?.id));
   if (real.length > 0) {
+    const untracked = run.carried.filter((path) => !onBase.has(path));
+    const first = untracked.length > 0 ? `Move your untracked ${listOf(untracked, 20)} out of git's way. ` : '';
     throw new UsageError(
       `${run.branch} conflicts with ${run.base} in ${listOf(real, 20)}. Nothing was changed.`,
-      `Resolve it by hand, on ${run.base}: ${commandLine('git', 'merge', run.branch)}`,
+      `${first}Resolve it by hand, on ${run.base}: ${commandLine('git', 'merge', run.branch)}`,
     );
   }
   const theirs = conflicts.map((path) => ({ path, asIn: tip }));

@@ -54,6 +54,7 @@ test('a conflict, a newer local edit or an ignored file in the way changes nothi
   await refused('changes to app.js, one.txt, task.md');
   project.git('commit', '--quiet', '-m', 'Mine', 'app.js');
   await refused('conflicts with main in app.js');
+  await refused('Move your untracked task.md');
 });
 
 test('the task file may be committed meanwhile, and another branch checked out', async () => {

@@ -14,7 +14,11 @@ test.each(seeds)('random timing, conflicts and SIGKILL, seed %i', async (seed) =
     passes: false,
     dependsOn: NAMES.slice(0, index).filter(() => random() < 0.25),
   }));
-  const project = createProject({ 'prd.json': JSON.stringify({ userStories: stories }), 'shared.txt': 'start\n' });
+  const project = createProject({
+    'task.md': null,
+    'prd.json': JSON.stringify({ userStories: stories }),
+    'shared.txt': 'start\n',
+  });
   const scripts = stories.map(({ id, dependsOn }) => {
     const early = dependsOn.map((other) => `[ -f ${other}.txt ] || touch EARLY;`).join(' ');
     const conflict = random() < 0.5 ? `grep -qw ${id} shared.txt || sed -i "s/$/ ${id}/" shared.txt;` : '';
@@ -32,19 +36,7 @@ test.each(seeds)('random timing, conflicts and SIGKILL, seed %i', async (seed) =
   const [cap, ceiling] = [2 + Math.floor(random() * 8), 0.2 + random() * 0.5];
   const run = (iterations, usd) =>
     project.start(
-      [
-        'run',
-        'prd.json',
-        '--json',
-        '--check',
-        'true',
-        '--jobs',
-        '3',
-        '--max-iterations',
-        iterations,
-        '--max-usd',
-        usd,
-      ].map(String),
+      `run prd.json --json --check true --jobs 3 --max-iterations ${iterations} --max-usd ${usd}`.split(' '),
     );
 
   async function killed(running) {
