@@ -15,7 +15,9 @@ export interface Project {
   stateRoot: string;
   /** This repository's package caches. */
   cacheDirectory: string;
-  workspacesOf(run: { id: string }): string;
+  workspacesOf(run: { name: string; id: string }): string;
+  /** Those of every run that has had this name. */
+  workspacesNamed(name: string): string[];
 }
 
 export interface RunLocation {
@@ -26,15 +28,24 @@ export interface RunLocation {
 
 export async function openProject(directory = process.cwd()): Promise<Project> {
   const repository = await Repository.open(directory);
-  const key = createHash('sha256').update(repository.gitDirectory).digest('hex').slice(0, 12);
+  const key = digestOf(repository.gitDirectory);
   const stateRoot = resolve(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'loopctl');
+  const workspaces = join(stateRoot, key);
   return {
     repository,
     catalogue: new Catalogue(repository.gitDirectory),
     stateRoot,
     cacheDirectory: resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'loopctl', key),
-    workspacesOf: ({ id }) => join(stateRoot, key, id),
+    workspacesOf: ({ name, id }) => join(workspaces, `${digestOf(name)}-${id}`),
+    workspacesNamed(name) {
+      const folders = fs.existsSync(workspaces) ? fs.readdirSync(workspaces) : [];
+      return folders.filter((folder) => folder.startsWith(digestOf(name))).map((folder) => join(workspaces, folder));
+    },
   };
+}
+
+function digestOf(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 12);
 }
 
 /** A path as it was typed, from the repository's root. */

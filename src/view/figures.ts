@@ -1,5 +1,5 @@
 import prettyMs from 'pretty-ms';
-import type { CheckResult, DiffStat, Move } from '../core/events.ts';
+import type { DiffStat, Move, RunEvent } from '../core/events.ts';
 import type { Cost } from '../core/ports/meter.ts';
 import type { Limits } from '../core/settings.ts';
 import type { Status } from '../core/status.ts';
@@ -71,8 +71,9 @@ export function lineChanges({ files, insertions, deletions }: DiffStat): string 
 }
 
 /** `until` is meant to fail until the very end, so it is no alarm. */
-export function checksVerdict(results: CheckResult[] | undefined): { text: string; tone: Tone } {
-  if (!results) return { text: 'unchecked', tone: 'warn' };
+export function checksVerdict(judged: RunEvent<'judged'> | undefined): { text: string; tone: Tone } {
+  if (!judged || (judged.setAside && judged.results.length === 0)) return { text: 'unchecked', tone: 'warn' };
+  const { results } = judged;
   const failing = results.filter((result) => !result.passed);
   if (results.length === 0) return { text: 'no checks', tone: 'dim' };
   if (failing.length === 0) return { text: 'checks pass', tone: 'good' };

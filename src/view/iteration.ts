@@ -20,7 +20,7 @@ export function iterationRows(iteration: JudgedIteration, state: RunState, style
 export function iterationLine(iteration: SavedIteration, state: RunState, style: Style): Row {
   const { number, finished, checkpoint } = iteration;
   const tone = toneOfIteration(iteration);
-  const checks = checksVerdict(iteration.judged?.results);
+  const checks = checksVerdict(iteration.judged);
   const figures = [
     style.dim(lineChanges(checkpoint.stat)),
     style[checks.tone](checks.text.padEnd('checks pass'.length)),
@@ -72,7 +72,7 @@ export function toneOfIteration({ finished, judged }: SavedIteration): Tone {
   if (judged.setAside) return 'warn';
   if (judged.closed.length > 0) return 'good';
   if (finished.ending.kind !== 'exited' || finished.statements.blocked !== undefined) return 'warn';
-  return finished.statements.done && checksVerdict(judged.results).tone === 'good' ? 'good' : 'dim';
+  return finished.statements.done && checksVerdict(judged).tone === 'good' ? 'good' : 'dim';
 }
 
 export function moveLabel({ orientation }: Iteration, style: Style): string {

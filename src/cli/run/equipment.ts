@@ -27,6 +27,14 @@ export interface Equipment {
   sandbox: Sandbox;
 }
 
+interface Needs {
+  agents: LabelledAgent[];
+  runId: string;
+  /** Folders of git objects for the agent to read. */
+  objects: string[];
+  spent?(ledger: Ledger): Cost;
+}
+
 export function findAgents({ project, envWithKeys }: RunRequest, { settings }: Plan): Promise<LabelledAgent[]> {
   const user = { env: envWithKeys, home: homedir(), meter: settings.meter, checkout: project.repository.root };
   const find = async ({ agent: chosen = settings.agent, model }: AgentChoice) => {
@@ -39,16 +47,8 @@ export function findAgents({ project, envWithKeys }: RunRequest, { settings }: P
 }
 
 /** Starts the meter and proves the sandbox. The caller closes the meter. */
-export async function equip(
-  request: RunRequest,
-  plan: Plan,
-  {
-    agents,
-    runId,
-    objects,
-    spent,
-  }: { agents: LabelledAgent[]; runId: string; objects: string[]; spent?: (ledger: Ledger) => Cost },
-): Promise<Equipment> {
+export async function equip(request: RunRequest, plan: Plan, needs: Needs): Promise<Equipment> {
+  const { agents, runId, objects, spent } = needs;
   const { project, options } = request;
   const { limits, prices } = plan.settings;
   const ledger = openLedger({ directory: project.catalogue.ledgerDirectory, run: runId, clock });

@@ -12,18 +12,16 @@ import { oneLine, sentence } from '../../core/text.ts';
 import { RunBranch } from '../../git/branch.ts';
 import { Publisher } from '../../git/publisher.ts';
 import type { GitStore } from '../../git/store.ts';
-import { FileJournal } from '../../journal/journal.ts';
-import { FileRecords } from '../../journal/records.ts';
+import type { FileJournal } from '../../journal/journal.ts';
 import { findChecks } from '../../loop/checks.ts';
 import { runLoop } from '../../loop/loop.ts';
 import type { Run } from '../../loop/run.ts';
-import { systemClock } from '../../system/clock.ts';
 import { removeTree } from '../../system/hostile-files.ts';
 import { keepAwake } from '../../system/keep-awake.ts';
 import type { Display } from '../../view/display.ts';
-import { closeIfOver, closeLandedRuns, closeRun, storeOf } from '../close.ts';
+import { closeIfOver, storeOf } from '../close.ts';
 import type { Ended, RunRequest } from './attempt.ts';
-import { type Beginning, planBeginning } from './beginning.ts';
+import { begin, planBeginning } from './beginning.ts';
 import { type Equipment, equip, findAgents } from './equipment.ts';
 import { headerOf } from './header.ts';
 import { inputsOf, type Plan } from './plan.ts';
@@ -69,8 +67,9 @@ export async function runSession(request: RunRequest, plan: Plan, held: Held): P
     return await work({ ...held, request, plan, equipment, store, journal, leftOut });
   } catch (error) {
     const neverBegan = journal && !journal.state.lastEnding && journal.state.iterations.size === 0;
-    if (neverBegan && error instanceof UsageError) request.project.catalogue.erase(plan.name);
-    if (!journal || (neverBegan && error instanceof UsageError)) removeTree(store.directory);
+    const failedPreflight = neverBegan && error instanceof UsageError;
+    if (failedPreflight) request.project.catalogue.erase(plan.name);
+    if (failedPreflight || !journal) removeTree(store.directory);
     throw error;
   } finally {
     await equipment?.meter.close();
@@ -80,21 +79,6 @@ export async function runSession(request: RunRequest, plan: Plan, held: Held): P
 function spentSoFar(state: RunState, ledger: Ledger) {
   const unfinished = iterationsInFlight(state).filter(({ finished }) => !finished);
   return unfinished.map(({ number, started }) => ledger.costSince(number, started.mark)).reduce(addCosts, state.cost);
-}
-
-async function begin({ project, task }: RunRequest, plan: Plan, run: Beginning['run'], held: Held) {
-  const branch = new RunBranch(project.repository, plan.name);
-  if (held.open) {
-    for (const line of await closeRun(project, held.open, 'replaced')) held.display.note(line);
-  } else if (await branch.retire(`refs/heads/${branch.name}--${run.id}`)) {
-    held.display.note(`The old branch is kept as ${branch.name}--${run.id}.`);
-  }
-  await closeLandedRuns(project);
-  const directory = project.catalogue.directoryOf(plan.name);
-  project.catalogue.erase(plan.name);
-  project.catalogue.claimName(plan.name, task);
-  for (const { path, bytes } of Object.values(plan.user)) new FileRecords(directory).saveUserCopy(path, bytes);
-  return FileJournal.create(directory, systemClock, run);
 }
 
 async function work(session: Session): Promise<Ended> {
@@ -142,8 +126,8 @@ async function announce({ request, plan, equipment, store, journal, leftOut, las
     leftOut,
   });
   const lostMs = state.active && !state.waiting ? Math.max(0, Math.round(lastHeartbeat - state.lastEventAt)) : 0;
-  const [flags, inputs, items] = [{ ...plan.flags }, inputsOf(plan), run.tasks.counts];
-  journal.record({ type: 'session-started', flags, inputs, retry, lostMs, header, items });
+  const asked = { flags: { ...plan.flags }, inputs: inputsOf(plan), retry };
+  journal.record({ type: 'session-started', ...asked, lostMs, header, items: run.tasks.counts });
   if (found.length > 0) journal.record({ type: 'checks-found', commands: found, atStart: true });
   for (const { id, type } of run.inbox.pending()) if (retry && type === 'stop') run.inbox.remove(id);
 }

@@ -70,7 +70,7 @@ function iterationEntry(iteration: Iteration, state: RunState, patch = '') {
   return {
     ...beginning,
     tone: toneOfIteration(iteration),
-    figures: [checksVerdict(judged?.results), ...plain.map((text) => ({ tone: 'dim', text }))],
+    figures: [checksVerdict(judged), ...plain.map((text) => ({ tone: 'dim', text }))],
     remarks: isJudged(iteration) && remarksOn(iteration),
     said: printable(finished.statements.summary),
     checks: judged?.results.map(checkEntry),
