@@ -2,8 +2,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
+import { importBundled } from '../scripts/bundle.js';
 
 const ROOT = join(import.meta.dirname, '..');
 const CACHE = join(ROOT, '.cache', 'bench-meter');
@@ -61,10 +60,7 @@ export default async function benchMeter() {
 
 async function bundleMeter() {
   const modules = ['meter/meter', 'meter/ledger', 'core/settings', 'system/clock'];
-  const contents = modules.map((name) => `export * from './src/${name}.ts';`).join('\n');
-  const outfile = join(CACHE, 'meter.mjs');
-  await build({ stdin: { contents, resolveDir: ROOT }, outfile, bundle: true, platform: 'node', format: 'esm' });
-  return import(pathToFileURL(outfile));
+  return Object.assign({}, ...(await Promise.all(modules.map((name) => importBundled(`src/${name}.ts`)))));
 }
 
 /** Tool results that hold source code, as most of an agent's context does. */

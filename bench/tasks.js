@@ -1,5 +1,4 @@
-import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { importBundled } from '../scripts/bundle.js';
 
 const [SMALL, LARGE] = [1000, 10_000];
 /** Linear work gives 10, or 20 to 30 once the larger heap makes garbage collection dearer. Quadratic work gives 100. */
@@ -17,7 +16,7 @@ const FILES = {
 };
 
 export default async function benchTasks() {
-  const formats = await loadFormats();
+  const formats = (await importBundled('src/tasks/formats.ts')).taskFormats;
   return Object.entries(FILES).flatMap(([path, write]) => {
     const large = timings(formats, path, write(LARGE), 1);
     const small = timings(formats, path, write(SMALL), LARGE / SMALL);
@@ -55,16 +54,4 @@ function fastest(repeats, act) {
     return (user + system) / 1000 / repeats;
   });
   return Math.min(...times);
-}
-
-async function loadFormats() {
-  const bundle = new URL('../.cache/bench/tasks.cjs', import.meta.url);
-  await build({
-    entryPoints: [fileURLToPath(new URL('../src/tasks/formats.ts', import.meta.url))],
-    outfile: fileURLToPath(bundle),
-    bundle: true,
-    platform: 'node',
-    mainFields: ['module', 'main'],
-  });
-  return (await import(bundle.href)).default.taskFormats;
 }

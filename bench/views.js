@@ -3,13 +3,13 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { importBundled } from '../scripts/bundle.js';
 
 const LOOPCTL = fileURLToPath(new URL('../bin/loopctl.js', import.meta.url));
 const ROUNDS = 15;
 
 export default async function benchViews() {
-  const { writeLongRun, ITERATIONS, CALLS } = await loadLongRun();
+  const { writeLongRun, ITERATIONS, CALLS } = await importBundled('bench/support/long-run.js');
   const cwd = mkdtempSync(join(tmpdir(), 'loopctl-bench-'));
   const env = { PATH: process.env.PATH, HOME: cwd };
   const node = (args) => execFileSync(process.execPath, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
@@ -52,11 +52,4 @@ function medians(acts) {
     });
   }
   return times.map((samples) => samples.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)]);
-}
-
-async function loadLongRun() {
-  const bundle = new URL('../.cache/bench/long-run.cjs', import.meta.url);
-  const source = fileURLToPath(new URL('./support/long-run.js', import.meta.url));
-  await build({ entryPoints: [source], outfile: fileURLToPath(bundle), bundle: true, platform: 'node' });
-  return (await import(bundle.href)).default;
 }

@@ -1,4 +1,4 @@
 #!/usr/bin/env node
-import { main } from '../dist/main.js';
+const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
 
-await main(process.argv);
+await require('../dist/main.cjs').main(process.argv);

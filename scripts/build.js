@@ -1,27 +1,11 @@
-import { rmSync } from 'node:fs';
-import { build } from 'esbuild';
+import { chmodSync } from 'node:fs';
+import { bundle, bundleToFile } from './bundle.js';
 
-const common = {
-  outdir: 'dist',
-  bundle: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  mainFields: ['module', 'main'],
-  minifyWhitespace: true,
-  minifySyntax: true,
-  external: ['@anthropic-ai/sandbox-runtime'],
-  // Bundled CommonJS packages call require() for Node's own modules.
-  banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
-  logLevel: 'warning',
-};
+// Node loads CommonJS chunks in half the time of ES modules, and every command pays for that.
+const chunks = { format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[name]-[hash].cjs' };
+await bundle('src/cli/main.ts', { dir: 'dist', cleanDir: true, strict: true, ...chunks });
 
-rmSync('dist', { recursive: true, force: true });
-await Promise.all([
-  build({ ...common, entryPoints: { main: 'src/cli/main.ts' }, splitting: true }),
-  // One file each, so that they can be copied into a project.
-  build({
-    ...common,
-    entryPoints: { 'scripted-agent': 'src/scripted/agent.ts', 'scripted-model': 'src/scripted/model.ts' },
-  }),
-]);
+// One file each, so that they can be copied into a project.
+await bundleToFile('src/scripted/agent.ts', 'dist/scripted-agent.js');
+await bundleToFile('src/scripted/model.ts', 'dist/scripted-model.js');
+chmodSync('dist/scripted-agent.js', 0o755);

@@ -4,7 +4,7 @@ import type { Revision } from '../core/events.ts';
 import type { FillOptions, Snapshot, SnapshotOptions, Workspace } from '../core/ports/git.ts';
 import type { Place } from '../core/ports/sandbox.ts';
 import { emptyDirectory, readHostileFile, writeHostileFile } from '../system/hostile-files.ts';
-import { agentCommitSubjects, writeAgentGit } from './agent-git.ts';
+import { AgentGit } from './agent-git.ts';
 import { type Git, splitAtNul } from './command.ts';
 import { copyDependencies, copySubmodules, findDependencies, isVirtualEnvironment } from './dependencies.ts';
 import type { GitStore } from './store.ts';
@@ -18,6 +18,7 @@ export class GitWorkspace implements Workspace {
   readonly #git: Git;
   readonly #startRules: Git;
   readonly #files: WorkingFiles;
+  readonly #agentGit: AgentGit;
   /** The commit that the index is known to match, and whether the files are known to as well. */
   #at?: { commit: string; clean: boolean };
 
@@ -30,6 +31,7 @@ export class GitWorkspace implements Workspace {
     this.#startRules = store.git.with({ ...excludes, GIT_CONFIG_VALUE_0: this.#own('excludes') });
     this.#git = this.#startRules.with({ GIT_DIR: this.#gitDirectory, GIT_WORK_TREE: this.place.tree }, this.place.tree);
     this.#files = new WorkingFiles(this.#git);
+    this.#agentGit = new AgentGit(store, this.place.tree, this.#gitDirectory);
     for (const folder of Object.values(this.place)) fs.mkdirSync(folder, { recursive: true });
   }
 
@@ -53,7 +55,7 @@ export class GitWorkspace implements Workspace {
     await copySubmodules(checkout, this.#git, commit, this.place.tree);
     this.#exclude(copied);
     this.#at = { commit, clean: true };
-    writeAgentGit(this.#store, this.place.tree, this.#gitDirectory, commit);
+    this.#agentGit.pointAt(commit);
     return leftOut;
   }
 
@@ -68,10 +70,12 @@ export class GitWorkspace implements Workspace {
     fs.rmSync(this.#own('ready'), { force: true });
     for (const folder of [this.#gitDirectory, ...Object.values(this.place)]) emptyDirectory(folder);
     this.#at = undefined;
+    this.#agentGit.willChange();
   }
 
   willChange(): void {
     if (this.#at) this.#at.clean = false;
+    this.#agentGit.willChange();
   }
 
   async reset({ commit }: Revision): Promise<void> {
@@ -80,7 +84,7 @@ export class GitWorkspace implements Workspace {
     const matches = isAtCommit && (this.#at?.clean || (await this.#files.changed()).length === 0);
     if (!matches) await this.#files.matchCommit(commit);
     this.#at = { commit, clean: true };
-    writeAgentGit(this.#store, this.place.tree, this.#gitDirectory, commit);
+    this.#agentGit.pointAt(commit);
   }
 
   async snapshot(from: Revision, { message, isProtected }: SnapshotOptions): Promise<Snapshot> {
@@ -89,7 +93,8 @@ export class GitWorkspace implements Workspace {
     const forbidden = changed.filter(({ path }) => isProtected(path));
     await this.#files.restore(forbidden);
     const allowed = changed.filter(({ path }) => !isProtected(path));
-    const tree = allowed.length > 0 ? await this.#files.writeTree(allowed) : from.tree;
+    const writing = allowed.length > 0 ? this.#files.writeTree(allowed) : from.tree;
+    const [tree] = await Promise.all([writing, this.#renewAgentGitMeanwhile()]);
     const committed = await this.#store.commit(from, tree, message);
     this.#setHead(committed.result.commit);
     this.#at = { commit: committed.result.commit, clean: true };
@@ -97,7 +102,7 @@ export class GitWorkspace implements Workspace {
   }
 
   agentCommits(): string[] {
-    return agentCommitSubjects(this.place.tree);
+    return this.#agentGit.commitSubjects();
   }
 
   read(area: 'tree' | 'exchange', path: string, maxBytes: number): Buffer | undefined {
@@ -110,6 +115,11 @@ export class GitWorkspace implements Workspace {
 
   clearExchange(): void {
     emptyDirectory(this.place.exchange);
+  }
+
+  /** Done while git writes the tree, so that the next iteration does not wait for it. */
+  async #renewAgentGitMeanwhile(): Promise<void> {
+    this.#agentGit.renew();
   }
 
   async #survey(cached = true): Promise<{ changed: ChangedPath[]; nestedRepositories: string[] }> {

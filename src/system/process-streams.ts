@@ -13,40 +13,52 @@ const PIPES_PER_BATCH = 16;
 const PIPE_CAPACITY = 1 << 20;
 const O_CLOEXEC = 0o2000000;
 
+const readBuffer = Buffer.allocUnsafe(65_536);
 const unusedPipes: { near: number; far: number }[] = [];
 let inherited: { descriptors: number[]; cover: number } | undefined;
 
+/** A chunk is valid only during the call that it is given to: one buffer serves all, so that memory stays flat. */
 export function openOutput() {
   const { near, far } = takePipe();
-  const socket = new Socket({ fd: near, readable: true, writable: false }).unref();
-  let listener: (chunk: Buffer) => void = () => {};
+  const unheard: Buffer[] = [];
+  let listener = keepUnheard;
+  const options = { fd: near, readable: true, writable: false, onread: { buffer: readBuffer, callback: deliver } };
+  const socket = new Socket(options).unref();
   socket.on('error', () => {});
+
+  function keepUnheard(chunk: Buffer): void {
+    unheard.push(Buffer.from(chunk));
+  }
+
+  function deliver(length: number): boolean {
+    listener(readBuffer.subarray(0, length));
+    return true;
+  }
 
   // Never waits for the end of the stream, which a process that got away could put off for ever.
   function drain(): void {
-    socket.removeAllListeners('data');
-    for (let chunk = socket.read(); chunk; chunk = socket.read()) listener(chunk);
     for (let total = 0; total < PIPE_CAPACITY && !socket.destroyed; ) {
-      const chunk = readWaiting(near);
-      if (chunk.length === 0) break;
-      total += chunk.length;
-      listener(chunk);
+      const length = readWaiting(near);
+      if (length === 0) break;
+      total += length;
+      deliver(length);
     }
   }
 
   return {
     far,
     handedOver: () => fs.closeSync(far),
-    skipGreeting: () => new Promise<void>((resolve) => socket.once('data', () => resolve())),
+    skipGreeting: () =>
+      new Promise<void>((resolve) => {
+        listener = () => resolve();
+      }),
     listen(onChunk: (chunk: Buffer) => void) {
       listener = onChunk;
-      socket.on('data', onChunk);
+      for (const chunk of unheard.splice(0)) onChunk(chunk);
     },
     takeText(): string {
-      const chunks: Buffer[] = [];
-      listener = (chunk) => chunks.push(chunk);
       drain();
-      return Buffer.concat(chunks).toString().trim();
+      return Buffer.concat(unheard.splice(0)).toString().trim();
     },
     close() {
       drain();
@@ -110,12 +122,10 @@ function takePipe(): { near: number; far: number } {
   return takePipe();
 }
 
-const readBuffer = Buffer.allocUnsafe(65_536);
-
-function readWaiting(descriptor: number): Buffer {
+function readWaiting(descriptor: number): number {
   try {
-    return Buffer.from(readBuffer.subarray(0, fs.readSync(descriptor, readBuffer)));
+    return fs.readSync(descriptor, readBuffer);
   } catch {
-    return Buffer.alloc(0);
+    return 0;
   }
 }

@@ -1,18 +1,18 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { buildSync } from 'esbuild';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { bundleToFile } from '../../scripts/bundle.js';
 import { openLedger } from '../../src/meter/ledger.ts';
 import { clockAt, NOON, openReservations, scriptedProvider, temporaryDirectory } from './harness.js';
 
 function spenders(shared) {
   const home = temporaryDirectory();
   const outfile = join(home, 'spender.mjs');
-  const entryPoints = [join(import.meta.dirname, 'spender.js')];
-  buildSync({ entryPoints, outfile, bundle: true, platform: 'node', format: 'esm' });
+  const bundled = bundleToFile('test/meter/spender.js', outfile);
 
   return async (options) => {
+    await bundled;
     const argument = JSON.stringify({ now: NOON, ...shared, ...options });
     const child = fork(outfile, [argument], { env: { HOME: home }, execArgv: [] });
     onTestFinished(() => child.kill('SIGKILL'));

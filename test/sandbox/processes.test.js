@@ -2,9 +2,8 @@ import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import { join } from 'node:path';
-import { build } from 'esbuild';
 import { describe, expect, test } from 'vitest';
+import { bundleToFile } from '../../scripts/bundle.js';
 import { processesWith } from '../support/project.js';
 import { describeSandboxed } from '../support/sandbox.js';
 import { enclose, machineWith, runIn } from './support.js';
@@ -27,15 +26,7 @@ function abortWhenReady() {
 
 async function startRunner(machine, run, stdio = []) {
   const outfile = machine.at('runner.mjs');
-  await build({
-    entryPoints: [join(import.meta.dirname, 'runner.js')],
-    outfile,
-    bundle: true,
-    format: 'esm',
-    platform: 'node',
-    external: ['@anthropic-ai/sandbox-runtime'],
-    banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
-  });
+  await bundleToFile('test/sandbox/runner.js', outfile);
   const env = { RUN: JSON.stringify({ place: machine.place, ...run }) };
   return spawn(process.execPath, [outfile], { env, stdio: ['ignore', 'pipe', 'inherit', ...stdio] });
 }

@@ -7,7 +7,7 @@ await enclosure.run({
   argv: ['/bin/sh', '-c', script],
   env: {},
   signal: new AbortController().signal,
-  onStdout: (chunk) => process.stdout.write(chunk),
-  onStderr: (chunk) => process.stderr.write(chunk),
+  onStdout: (chunk) => process.stdout.write(Buffer.from(chunk)),
+  onStderr: (chunk) => process.stderr.write(Buffer.from(chunk)),
 });
 await enclosure.close();

@@ -18,6 +18,7 @@ import { runLoop } from '../../loop/loop.ts';
 import type { Run } from '../../loop/run.ts';
 import { removeTree } from '../../system/hostile-files.ts';
 import { keepAwake } from '../../system/keep-awake.ts';
+import { keepMemorySmall } from '../../system/memory.ts';
 import type { Display } from '../../view/display.ts';
 import { closeIfOver, storeOf } from '../close.ts';
 import type { Ended, RunRequest } from './attempt.ts';
@@ -48,6 +49,7 @@ interface Session extends Held {
 
 /** One process's work on a run: the rest of the preflight, the loop, and the ending. */
 export async function runSession(request: RunRequest, plan: Plan, held: Held): Promise<Ended> {
+  keepMemorySmall();
   const continued = request.options.fresh ? undefined : held.open;
   const agents = await findAgents(request, plan);
   const { run, leftOut } = continued ? { run: continued.state.run, leftOut: [] } : await planBeginning(request, plan);

@@ -21,6 +21,7 @@ export interface Launch extends Command {
   hosts?: string[];
   /** Aborting asks the process to end, and kills it after a short grace. */
   signal: AbortSignal;
+  /** A chunk's bytes are overwritten after the call. */
   onStdout(chunk: Buffer): void;
   onStderr(chunk: Buffer): void;
 }
