@@ -58,7 +58,7 @@ export function createRepository(size, extra = {}) {
       if (result.code !== expected) throw new Error(`loopctl ${args.join(' ')} exited with ${result.code}.`);
       return result;
     },
-    remove: () => fs.rmSync(base, { recursive: true, force: true }),
+    remove: () => fs.rmSync(base, { recursive: true, force: true, maxRetries: 10 }),
   };
 }
 

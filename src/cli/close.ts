@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { EventPayloads } from '../core/events.ts';
 import { iterationsInFlight, type RunState } from '../core/state.ts';
 import { RunBranch } from '../git/branch.ts';
@@ -9,7 +10,7 @@ import { readJournal } from '../journal/read.ts';
 import { lockRun } from '../journal/run-lock.ts';
 import { workspaceName } from '../loop/stations.ts';
 import { systemClock } from '../system/clock.ts';
-import { removeTree } from '../system/hostile-files.ts';
+import { removeInBackground } from '../system/trash.ts';
 import type { Project } from './project.ts';
 
 type Closing = EventPayloads['closed']['how'];
@@ -37,7 +38,7 @@ export async function closeRun(project: Project, journal: FileJournal, how: Clos
     journal.record({ type: 'closed', how, keptAs });
   }
   await branch.retire(state.closed?.keptAs);
-  removeTree(store.directory);
+  removeInBackground(store.directory, join(project.stateRoot, 'trash'));
   journal.close();
   project.catalogue.archive(name, id);
   return lines;

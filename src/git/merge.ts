@@ -60,7 +60,7 @@ async function refuseIfBusy(git: Git): Promise<void> {
 }
 
 async function carriedContent(git: Git, { run, takenUp }: MergeRequest): Promise<WasCarried> {
-  const atStart = await entriesOf(git, run.start.commit);
+  const atStart = await entriesOf(git, run.start.commit, run.carried);
   const carried = new Set(run.carried.map((path) => `${atStart.get(path)?.id} ${path}`));
   for (const { path, bytes } of takenUp) carried.add(`${await storeBlob(git, path, bytes)} ${path}`);
   return (path, blob) => carried.has(`${blob} ${path}`);

@@ -6,7 +6,7 @@ import { readIfPresent, replaceFile } from '../system/durable-file.ts';
 import { writeHostileFile } from '../system/hostile-files.ts';
 import type { Git } from './command.ts';
 import type { Repository } from './repository.ts';
-import { entriesOf, readFileAt } from './trees.ts';
+import { pathsIn, readFileAt } from './trees.ts';
 
 const CARRIED_SETTING = /^(core\.(autocrlf|eol|ignorecase|precomposeunicode)|filter\.lfs\.\w+)$/;
 const RULE_FILES = ['.gitignore', '.gitattributes'];
@@ -68,7 +68,7 @@ export function configText(settings: string[][]): string {
 
 /** Keeps the ignore rules as they are at the start, out of the agent's reach. `git` works in the folder for them. */
 export async function saveStartRules(repository: Repository, git: Git, start: string): Promise<string[]> {
-  const files = [...(await entriesOf(git, start)).keys()];
+  const files = await pathsIn(git, start);
   const rules = new Set([...RULE_FILES, ...files.filter((path) => RULE_FILES.includes(posix.basename(path)))]);
   for (const path of rules) {
     const committed = (await readFileAt(git, start, path)) ?? '';

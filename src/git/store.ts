@@ -9,7 +9,7 @@ import { FETCH, RunBranch } from './branch.ts';
 import { Git } from './command.ts';
 import type { Repository } from './repository.ts';
 import { configureStore, excludesFor, objectFormatOf, saveStartRules } from './store-setup.ts';
-import { commitTree, diffTrees, editTree, entriesOf, mergeCommits, readFileAt, type TreeChange } from './trees.ts';
+import { commitTree, diffTrees, editTree, mergeCommits, pathsIn, readFileAt, type TreeChange } from './trees.ts';
 
 export type StoredRun = Pick<RunEvent<'run-started'>, 'id' | 'name' | 'branch' | 'task' | 'itemsFile' | 'start'>;
 
@@ -74,8 +74,8 @@ export class GitStore implements Store {
     return readFileAt(this.git, commit, path);
   }
 
-  async listFiles(commit: string) {
-    return [...(await entriesOf(this.git, commit)).keys()];
+  listFiles(commit: string) {
+    return pathsIn(this.git, commit);
   }
 
   async changes(from: string, to: string) {

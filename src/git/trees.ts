@@ -19,6 +19,7 @@ export interface TreeChange extends FileChange {
 }
 
 const ABSENT = '000000';
+const MOST_ARGUMENTS = 100;
 
 export async function diffTrees(
   git: Git,
@@ -40,8 +41,15 @@ export async function diffTrees(
   return { changes, stat: { files: changes.length, insertions: total(0), deletions: total(1) } };
 }
 
-export async function entriesOf(git: Git, tree: string): Promise<Map<string, TreeEntry>> {
-  const lines = await git.list(['ls-tree', '-r', '-z', '--full-tree', tree]);
+export function pathsIn(git: Git, tree: string): Promise<string[]> {
+  return git.list(['ls-tree', '-r', '-z', '--full-tree', '--name-only', tree]);
+}
+
+/** Those at `paths` at least. Asking for a few is much quicker in a large tree. */
+export async function entriesOf(git: Git, tree: string, paths?: string[]): Promise<Map<string, TreeEntry>> {
+  if (paths?.length === 0) return new Map();
+  const only = paths && paths.length <= MOST_ARGUMENTS ? paths : [];
+  const lines = await git.list(['--literal-pathspecs', 'ls-tree', '-r', '-z', '--full-tree', tree, '--', ...only]);
   return new Map(
     lines.map((line) => {
       const tab = line.indexOf('\t');
@@ -68,10 +76,11 @@ export function emptyTree(git: Git): Promise<string> {
 /** `tree` with the edits, and with `fromDisk` as those paths are in the working files. */
 export async function editTree(git: Git, tree: string, edits: FileEdit[], fromDisk: string[] = []): Promise<string> {
   const sources = new Map<string, Map<string, TreeEntry>>();
+  const paths = edits.map(({ path }) => path);
   const lines: string[] = [];
   for (const edit of edits) {
     const source = 'asIn' in edit ? edit.asIn : tree;
-    if (!sources.has(source)) sources.set(source, await entriesOf(git, source));
+    if (!sources.has(source)) sources.set(source, await entriesOf(git, source, paths));
     let entry = sources.get(source)?.get(edit.path);
     if ('bytes' in edit) {
       entry = {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Revision } from '../core/events.ts';
 import type { FillOptions, Snapshot, SnapshotOptions, Workspace } from '../core/ports/git.ts';
 import type { Place } from '../core/ports/sandbox.ts';
-import { emptyDirectory, readHostileFile, writeHostileFile } from '../system/hostile-files.ts';
+import { emptyDirectory, emptyLargeDirectory, readHostileFile, writeHostileFile } from '../system/hostile-files.ts';
 import { AgentGit } from './agent-git.ts';
 import { type Git, splitAtNul } from './command.ts';
 import { copyDependencies, copySubmodules, findDependencies, isVirtualEnvironment } from './dependencies.ts';
@@ -68,7 +68,8 @@ export class GitWorkspace implements Workspace {
 
   remove(): void {
     fs.rmSync(this.#own('ready'), { force: true });
-    for (const folder of [this.#gitDirectory, ...Object.values(this.place)]) emptyDirectory(folder);
+    emptyLargeDirectory(this.place.tree);
+    for (const folder of [this.#gitDirectory, this.place.home, this.place.exchange]) emptyDirectory(folder);
     this.#at = undefined;
     this.#agentGit.willChange();
   }

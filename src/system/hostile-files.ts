@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 
@@ -58,6 +59,12 @@ export function removeTree(path: string): void {
     makeWritable(path, true);
     fs.rmSync(path, { recursive: true, force: true });
   }
+}
+
+/** As `emptyDirectory`. Over many files, `find` takes a fraction of Node's time; Node deals with what it leaves. */
+export function emptyLargeDirectory(directory: string): void {
+  if (isRealDirectory(directory)) spawnSync('find', [directory, '-mindepth', '1', '-delete'], { stdio: 'ignore' });
+  emptyDirectory(directory);
 }
 
 function makeWritable(directory: string, recursive: boolean): void {

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { createProject, HONEST, processesWith, THREE_ITEMS, until } from './project.js';
@@ -60,4 +61,5 @@ export async function crashAndResume(moment, seed) {
   expect(project.git('fsck', '--strict', '--no-dangling')).toBe('');
   expect(project.workspaces()).toEqual([]);
   await until(() => processesWith(project.base).length === 0, 'no process is left');
+  if (moment !== 'merge') expect(fs.readdirSync(project.trash)).toEqual([]);
 }

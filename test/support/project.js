@@ -58,6 +58,7 @@ export class Project {
     this.base = base;
     this.root = root;
     this.home = join(base, 'home');
+    this.trash = join(this.home, '.local/state/loopctl/trash');
     /** Leads PATH. */
     this.bin = join(base, 'bin');
     for (const directory of [root, this.home, this.bin]) fs.mkdirSync(directory, { recursive: true });
@@ -168,7 +169,9 @@ export class Project {
   workspaces() {
     const root = join(this.home, '.local/state/loopctl');
     const inside = (folder) => (fs.existsSync(folder) ? fs.readdirSync(folder).map((name) => join(folder, name)) : []);
-    return inside(root).flatMap(inside);
+    return inside(root)
+      .filter((folder) => folder !== this.trash)
+      .flatMap(inside);
   }
 
   /** Waits for the agent to make a file, and gives its path on this machine. */
