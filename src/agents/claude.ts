@@ -101,8 +101,9 @@ function directAccess(env: Variables): Direct | undefined {
     hosts: [...hosts, ...providers.hostsIn(Object.values(shared))],
   });
   if (!cloud) return direct(env.ANTHROPIC_BASE_URL ? [] : ['api.anthropic.com'], /^CLAUDE_CODE_OAUTH_TOKEN$/);
-  if (cloud.endsWith('VERTEX'))
+  if (cloud.endsWith('VERTEX')) {
     return direct(providers.vertexHosts(env.CLOUD_ML_REGION), /^GOOGLE_(APPLICATION|CLOUD)_/);
+  }
   if (cloud.endsWith('FOUNDRY')) return direct([`${env.ANTHROPIC_FOUNDRY_RESOURCE}.services.ai.azure.com`], /^AZURE_/);
   const region = env.AWS_REGION || 'us-east-1';
   return direct([`bedrock-runtime.${region}.amazonaws.com`, `bedrock.${region}.amazonaws.com`], /^AWS_/);

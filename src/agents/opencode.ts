@@ -101,8 +101,9 @@ function accessTo(id: string, installation: Installation): Access {
   const ownUrl = textAt(options, 'baseURL');
   const provider = builtIn ?? (ownUrl ? PROVIDER_BY_SDK.get(sdk) : undefined);
   if (textAt(auth, id, 'type') === 'oauth') return directAccess(id, `its login to ${id}`, installation);
-  if (!provider)
+  if (!provider) {
     return directAccess(id, `a provider with no provider.${id}.options.baseURL for a known API`, installation);
+  }
   if (options.headers) return directAccess(id, `provider.${id}.options.headers`, installation);
 
   const { version, keys } = BUILT_IN[provider];

@@ -3,6 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findAgent } from '../agents/find.ts';
 import { EnvironmentError, UsageError } from '../core/errors.ts';
+import { EXIT_USAGE } from '../core/outcome.ts';
 import { printable } from '../core/text.ts';
 import { removeTree } from '../system/hostile-files.ts';
 import { MARKS } from '../view/figures.ts';
@@ -14,8 +15,6 @@ import { tryMeter } from './doctor/meter.ts';
 import { type DoctorFlags, readProject, tryGit } from './doctor/project.ts';
 import { withholdKeys } from './run/keys.ts';
 
-const PREFLIGHT_FAILED = 2;
-
 /** Tries each thing that a run needs, and returns the exit code. */
 export async function doctor(flags: DoctorFlags = {}): Promise<number> {
   const report = new Report(isRichTerminal(process.stdout) ? await colours() : PLAIN);
@@ -25,7 +24,7 @@ export async function doctor(flags: DoctorFlags = {}): Promise<number> {
   } finally {
     removeTree(scratch);
   }
-  return report.hasFailure ? PREFLIGHT_FAILED : 0;
+  return report.hasFailure ? EXIT_USAGE : 0;
 }
 
 async function examine(report: Report, scratch: string, flags: DoctorFlags): Promise<void> {

@@ -29,8 +29,9 @@ function frontMatterLayer({ path, frontMatter }: Task): Layer {
   }
   for (const [key, { keyStart = 0, fields }] of root.fields) {
     const refuse = (fix: string) => problemIn(source, keyStart, `${quote(key)} would have no effect here.`, fix);
-    if (OUR_KEYS.test(key))
+    if (OUR_KEYS.test(key)) {
       throw refuse('Settings go under "loop:", indented, and budgets under "limits:" below that.');
+    }
     const isMeantAsLoop = /^loop(ctl)?($|\.)/i.test(key) || (fields !== undefined && resemblesLoop(key));
     if (key !== 'loop' && isMeantAsLoop) throw refuse('Did you mean "loop:", with the settings indented below it?');
   }

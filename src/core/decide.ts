@@ -98,8 +98,9 @@ function blocked(situation: Situation, work: Work | undefined): Ending | undefin
   if (work) return undefined;
   const open = openItems(items);
   const wholeTask = state.blocked.get('');
-  if (open.length === 0)
+  if (open.length === 0) {
     return wholeTask === undefined ? undefined : ending(`A person is needed: ${oneLine(wholeTask, 400)}`);
+  }
   if (open.some((item) => stallOf(situation, item))) return undefined;
 
   const waiting = open.filter((item) => blockageOf(situation, item) !== undefined);

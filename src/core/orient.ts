@@ -66,8 +66,9 @@ function chooseMove(situation: Situation, { work, attempts, sign }: Prospect): [
     if (failingChecks(state).length > 0) return ['repair', 'Everything is claimed, but a check fails.'];
     return ['follow-guidance', 'The task is finished, but a person has left guidance.'];
   }
-  if (!last)
+  if (!last) {
     return ['next-item', work ? 'It is the first open item that can start.' : 'The task has not been started.'];
+  }
   if (last.judged.broke.length > 0) return ['repair', `Iteration ${last.number} broke a check that passed before.`];
   const { ending } = last.finished;
   if (ending.kind === 'cut' && ending.reason === 'repeats') {

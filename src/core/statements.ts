@@ -11,8 +11,9 @@ export function readStatements(outbox: string, finalMessage: string): Statements
   const lastWords = lastBytes(printable(finalMessage.replace(PROMISE, '')).trim(), LONGEST_STATEMENT_BYTES);
   const statements: Statements = { done: PROMISE.test(finalMessage), summary: lastWords };
   for (const [verb, text = '', ...argv] of recordsIn(outbox)) {
-    if (verb === 'done')
+    if (verb === 'done') {
       Object.assign(statements, { done: true, blocked: undefined, summary: tidy(text) || statements.summary });
+    }
     if (verb === 'blocked') Object.assign(statements, { done: false, blocked: tidy(text) || 'no reason was given' });
     const isRunnable = argv[0] && argv.join(' ').length <= LONGEST_REQUEST_BYTES;
     if (verb === 'request' && isRunnable) statements.request ??= { why: tidy(text), argv };

@@ -3,9 +3,8 @@ import { UsageError } from '../core/errors.ts';
 import { oneLine } from '../core/text.ts';
 import { which } from '../system/which.ts';
 import { Git } from './command.ts';
+import { INSTALL_GIT } from './version.ts';
 
-/** The first with `merge-tree --write-tree`. */
-const OLDEST_GIT = { major: 2, minor: 38 };
 const NEUTRAL = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_OPTIONAL_LOCKS: '0' };
 
 /** The user's repository, seen from their checkout. */
@@ -16,7 +15,7 @@ export class Repository {
   readonly git: Git;
 
   static async open(directory: string): Promise<Repository> {
-    if (!which('git')) throw new UsageError('git is not on PATH.', 'Install git 2.38 or later.');
+    if (!which('git')) throw new UsageError('git is not on PATH.', INSTALL_GIT);
     const git = new Git(directory, { ...process.env, ...NEUTRAL });
     const found = await git.attempt(['rev-parse', '--path-format=absolute', '--show-toplevel', '--git-common-dir']);
     const [root, gitDirectory] = found.stdout.toString().split('\n').slice(-3);
@@ -32,13 +31,6 @@ export class Repository {
     this.root = fs.realpathSync(root);
     this.gitDirectory = fs.realpathSync(gitDirectory);
     this.git = git.with({}, this.root);
-  }
-
-  async requireRecentGit(): Promise<void> {
-    const version = await this.git.text(['version']);
-    const [major = 0, minor = 0] = (version.match(/\d+/g) ?? []).map(Number);
-    if (major > OLDEST_GIT.major || (major === OLDEST_GIT.major && minor >= OLDEST_GIT.minor)) return;
-    throw new UsageError(`This is ${version}, which is too old.`, 'Install git 2.38 or later.');
   }
 
   /** Undefined when HEAD is detached. */

@@ -47,7 +47,7 @@ export async function configureStore(
   replaceFile(join(gitDirectory, 'info/attributes'), JOINED_BY_UNION);
 }
 
-export function formatSettings(objectFormat: string): Record<string, string> {
+function formatSettings(objectFormat: string): Record<string, string> {
   if (objectFormat === 'sha1') return { 'core.repositoryformatversion': '0' };
   return { 'core.repositoryformatversion': '1', 'extensions.objectformat': objectFormat };
 }

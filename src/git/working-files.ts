@@ -85,6 +85,6 @@ export class WorkingFiles {
   }
 }
 
-export function rawList(changed: ChangedPath[]): Buffer {
+function rawList(changed: ChangedPath[]): Buffer {
   return Buffer.from(joinWithNul(changed.map(({ raw }) => raw)), 'latin1');
 }

@@ -48,8 +48,9 @@ function parseEvent(line: string, path: string, lineNumber: number): RunEvent {
     );
   }
   if (!verified) throw damaged(path, `line ${lineNumber} does not match its checksum`);
-  if (typeof event?.type !== 'string' || typeof event.at !== 'number')
+  if (typeof event?.type !== 'string' || typeof event.at !== 'number') {
     throw damaged(path, `line ${lineNumber} is no event`);
+  }
   return event;
 }
 

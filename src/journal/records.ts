@@ -55,8 +55,9 @@ export class FileRecords implements Records {
 
   replaceSharedFiles(files: Record<string, string>): void {
     for (const folder of SHARED_FOLDERS) fs.rmSync(join(this.#directory, folder), { recursive: true, force: true });
-    for (const [path, text] of Object.entries(files))
+    for (const [path, text] of Object.entries(files)) {
       replaceFile(join(this.#directory, path), Buffer.from(text, 'base64'));
+    }
   }
 
   #keyed(folder: string, key: string): string {

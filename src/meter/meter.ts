@@ -83,8 +83,9 @@ async function dispatch(sessions: Map<string, Session>, request: IncomingMessage
     const session = sessions.get(secret);
     if (!session) throw new Rejection(403, 'This address belongs to no running iteration.');
     // On this status Codex falls back to plain requests.
-    if (request.headers.upgrade?.toLowerCase() === 'websocket')
+    if (request.headers.upgrade?.toLowerCase() === 'websocket') {
       throw new Rejection(426, 'The meter takes no WebSocket.');
+    }
     await session.serve(request, response, new URL(`http://meter${rest}`));
   } catch (error) {
     reject(response, error instanceof Rejection ? error : new Rejection(500, `The meter failed: ${messageOf(error)}.`));

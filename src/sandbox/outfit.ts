@@ -41,8 +41,9 @@ export function createOutfit(options: SandboxOptions): Outfit {
   // Only downloads are kept: a cargo config that lasted could replace the test runner of a later check.
   for (const name of which('cargo', env.PATH) ? CARGO_CACHES : []) {
     links[`.cargo/${name}`] = join(caches, `cargo-${name}`);
-    if (!fs.readdirSync(caches).includes(`cargo-${name}`))
+    if (!fs.readdirSync(caches).includes(`cargo-${name}`)) {
       fs.mkdirSync(join(caches, `cargo-${name}`), { recursive: true });
+    }
   }
 
   const shared = {

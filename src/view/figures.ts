@@ -60,7 +60,7 @@ export function costRemarks({ cost, subscription }: Pick<Status, 'cost' | 'subsc
   ].filter((remark) => typeof remark === 'string');
 }
 
-export function tokens(amount: number): string {
+function tokens(amount: number): string {
   if (amount >= 999_500) return `${(amount / 1e6).toFixed(1)}M tokens`;
   return amount >= 10_000 ? `${Math.round(amount / 1e3)}k tokens` : count(amount, 'token');
 }

@@ -54,7 +54,7 @@ export function remarksOn(iteration: JudgedIteration): { text: string; tone: Ton
 }
 
 /** An agent that changes nothing and says something is usually asking, and nobody is there to answer. */
-export function questionOf(iteration: JudgedIteration): string | undefined {
+function questionOf(iteration: JudgedIteration): string | undefined {
   const { summary, done, blocked, request } = iteration.finished.statements;
   const acted = changedCode(iteration) || iteration.checkpoint.claimed.length > 0 || done;
   const isExpected = blocked !== undefined || request !== undefined || iteration.orientation.move === 'audit';

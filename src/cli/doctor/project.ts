@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { resolveSettings } from '../../config/settings.ts';
 import { UsageError } from '../../core/errors.ts';
 import { CONFIG_FILE, type Settings } from '../../core/settings.ts';
+import { requireRecentGit } from '../../git/version.ts';
 import { runProgram } from '../../system/program.ts';
 
 export interface DoctorFlags {
@@ -16,22 +17,15 @@ export interface Patient {
   settings: Settings;
 }
 
-/** The first with `merge-tree --write-tree`. */
-const OLDEST_GIT = '2.38';
-const INSTALL_GIT = `Install git ${OLDEST_GIT} or later: https://git-scm.com/downloads`;
-
 /** Leaves an empty repository in `folder`. */
 export async function tryGit(folder: string): Promise<string> {
-  const version = /\d+\.\d+(\.\d+)?/.exec((await runProgram('git', ['--version'])).stdout.toString())?.[0];
-  if (!version) throw new UsageError('git is not on PATH, or does not start.', INSTALL_GIT);
-  if (version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0) {
-    throw new UsageError(`git ${version} is too old.`, INSTALL_GIT);
-  }
+  const version = await requireRecentGit();
   const { code, stderr } = await runProgram('git', ['init', '-q', folder], {
     env: { ...process.env, GIT_DIR: undefined },
   });
-  if (code !== 0)
+  if (code !== 0) {
     throw new UsageError(`git cannot make a repository: ${stderr}`, 'Mend that, so that `git init` works.');
+  }
   return version;
 }
 

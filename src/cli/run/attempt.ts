@@ -101,8 +101,9 @@ function busy(request: RunRequest, directory: string, reason: string): Ended {
 
 /** The run waits for a person, and none has changed anything. */
 async function endingStands({ project, options }: RunRequest, plan: Plan, state: RunState): Promise<boolean> {
-  if (options.retry || !state.ending || !isLasting(state.ending) || state.session?.inputs !== inputsOf(plan))
+  if (options.retry || !state.ending || !isLasting(state.ending) || state.session?.inputs !== inputsOf(plan)) {
     return false;
+  }
   const directory = project.catalogue.directoryOf(plan.name);
   if (new FileInbox(directory).pending().some((message) => message.type === 'steer')) return false;
   const records = new FileRecords(directory);

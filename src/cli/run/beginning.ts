@@ -6,6 +6,7 @@ import { JOURNAL_VERSION, type NewEvent } from '../../core/events.ts';
 import { commandLine } from '../../core/text.ts';
 import { RunBranch } from '../../git/branch.ts';
 import { buildStart } from '../../git/start.ts';
+import { requireRecentGit } from '../../git/version.ts';
 import { FileJournal } from '../../journal/journal.ts';
 import { FileRecords } from '../../journal/records.ts';
 import { workspaceName } from '../../loop/stations.ts';
@@ -29,7 +30,7 @@ export async function planBeginning(request: RunRequest, plan: Plan): Promise<Be
   const { project, task } = request;
   const { name, base, user, flags } = plan;
   const branch = new RunBranch(project.repository, name);
-  await Promise.all([project.repository.requireRecentGit(), refuseObstacles(request, plan, branch)]);
+  await Promise.all([requireRecentGit(), refuseObstacles(request, plan, branch)]);
   const { leftOut, ...start } = await buildStart(project.repository, {
     base,
     taskFiles: [...new Set([user.task, user.items])].map(({ path, bytes }) => ({ path, bytes })),
