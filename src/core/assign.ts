@@ -54,7 +54,9 @@ export function keyOf(item: Item): string {
 
 /** Why a person is needed for this item, if one is. */
 export function blockageOf({ state }: Situation, item: Item): string | undefined {
-  return item.blocked ? 'the task file marks it as blocked' : state.blocked.get(keyOf(item));
+  return item.blocked
+    ? 'the task file marks it as blocked, so change its status there'
+    : state.blocked.get(keyOf(item));
 }
 
 export function stallOf(situation: Situation, item: Item): StallSign | undefined {
@@ -88,7 +90,7 @@ function readyItems(items: Item[]): Item[] {
   );
 }
 
-function isSetAside(situation: Situation, item: Item): boolean {
+export function isSetAside(situation: Situation, item: Item): boolean {
   return blockageOf(situation, item) !== undefined || stallOf(situation, item) !== undefined;
 }
 

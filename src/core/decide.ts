@@ -108,7 +108,8 @@ function blocked(situation: Situation, work: Work | undefined): Ending | undefin
     .slice(0, 3)
     .map((item) => `${quoted(item.text)}: ${oneLine(blockageOf(situation, item) ?? '', 300)}`);
   if (waiting.length === 0) return ending('The open items all depend on one another, so none can start');
-  return ending(`A person is needed for ${needs.join('; and for ')}`);
+  const needed = ending(`A person is needed for ${needs.join('; and for ')}`);
+  return waiting.every((item) => item.blocked) ? { ...needed, next: commandFor(state, 'run') } : needed;
 }
 
 function agentFailed({ state }: Situation): Ending | undefined {

@@ -4,7 +4,7 @@ import type { Ending } from './outcome.ts';
 import { CONFIG_FILE } from './settings.ts';
 import { commandFor, itemChecks, type Situation, taskChecks } from './situation.ts';
 import { failingChecks, type RunState, runChangedCode } from './state.ts';
-import { count, listOf } from './text.ts';
+import { count, listOf, oneLine } from './text.ts';
 
 /** Nothing is left to do, as far as the checks in the workspace can tell. */
 export function looksDone(situation: Situation): boolean {
@@ -63,7 +63,7 @@ export function verdict(situation: Situation): Ending | undefined {
   const claimed = state.taskClaimed || state.closedItems.size > 0;
   if (claimed && !runChangedCode(state)) {
     return unverified(
-      'The agent says that it is finished, but it changed nothing but bookkeeping.',
+      'The agent says that it is finished, but it changed nothing but bookkeeping or files that git ignores.',
       commandFor(state, 'log'),
     );
   }
@@ -71,11 +71,16 @@ export function verdict(situation: Situation): Ending | undefined {
 }
 
 function whyDone({ state, settings, items, prose }: Situation): string {
-  if (state.iterations.size === 0) return 'There was nothing to do: no item is open and every check passes.';
+  const left = items.filter((item) => !item.required && !item.done).length;
+  const aside = left > 0 ? ` (not required, and not done: ${count(left, 'item')})` : '';
+  if (state.iterations.size === 0) {
+    const why = prose && settings.until ? `\`${oneLine(settings.until)}\` passed before any work` : 'no item is open';
+    return `There was nothing to do: ${why}${aside} and every check passes.`;
+  }
   const required = items.filter((item) => item.required).length;
   let goal = required === 1 ? 'The one item is closed' : `All ${required} items are closed`;
   if (prose) goal = settings.until ? 'The goal is met' : 'The agent claimed the task';
-  return `${goal}, and every check passes on a clean copy.`;
+  return `${goal}${aside}, and every check passes on a clean copy.`;
 }
 
 function afterDone(state: RunState): string {

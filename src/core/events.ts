@@ -162,7 +162,7 @@ export interface EventPayloads {
   };
   'checks-found': { commands: string[]; atStart: boolean };
   /** The user's edits to the task, or their commits on the branch. */
-  'taken-up': { tip: Revision; items: ItemCounts; notice: Notice };
+  'taken-up': { tip: Revision; items: ItemCounts; notice: Notice; reopened?: ItemRef[] };
   steered: { notice: Notice };
   'stop-requested': { id: string };
   /** Checks run outside an iteration; the first of these is the baseline. */

@@ -1,4 +1,6 @@
+import { isSetAside, openItems } from './assign.ts';
 import type { CheckResult, Finding, Notice } from './events.ts';
+import type { Situation } from './situation.ts';
 import { changedCode, failingChecks, type JudgedIteration, type RunState } from './state.ts';
 import { count, listOf, oneLine, quoted, sentence } from './text.ts';
 
@@ -22,13 +24,35 @@ export function proofFindings({ proof }: RunState): Finding[] {
       '(git log shows how they were) and mend the code instead. If the task needs that change, say so and stop.';
     return [{ kind: 'weakened', text, output: proof.weakened.results.find((result) => !result.passed)?.output }];
   }
-  const where = ' on a clean copy of the last commit, which has no ignored or leftover files';
+  const where = ({ kind }: CheckResult) =>
+    kind === 'item'
+      ? ' on the last commit: later work broke it, or it needs a file that git ignores'
+      : ' on a clean copy of the last commit, which has no ignored or leftover files';
   const failing = proof.results.filter((result) => !result.passed);
-  return failing.slice(0, MOST_OF_A_KIND).map((result) => failure(result, where));
+  return failing.slice(0, MOST_OF_A_KIND).map((result) => failure(result, where(result)));
 }
 
 export function noticeFinding({ kind, text, output }: Notice): Finding {
   return { kind: 'person', text: kind === 'guidance' ? `Guidance from the user: ${text}` : text, output };
+}
+
+/** What this work's last try asked of a person, and the answers that other items' iterations were the first to read. */
+export function answerFindings(state: RunState, last: JudgedIteration | undefined): Finding[] {
+  const question = last?.finished.statements.blocked;
+  if (!last || question === undefined) return [];
+  const since = state.guidance.filter(({ at }) => at >= last.started.at).map(({ notice }) => notice);
+  const alreadyRead = since.filter((notice) => !state.notices.includes(notice));
+  const asked = sentence(`Iteration ${last.number} set this aside for a person, saying: ${oneLine(question, 600)}`);
+  return [{ kind: 'person', text: asked }, ...alreadyRead.map(noticeFinding)];
+}
+
+export function setAsideFindings(situation: Situation): Finding[] {
+  const titles = openItems(situation.items)
+    .filter((item) => isSetAside(situation, item))
+    .map(({ text }) => quoted(text));
+  if (titles.length === 0) return [];
+  const text = `Set aside, and not done: ${listOf(titles, MOST_OF_A_KIND)}. If your work needs that, use \`loop blocked\`.`;
+  return [{ kind: 'observed', text }];
 }
 
 function failure(result: CheckResult, where = ''): Finding {

@@ -61,7 +61,8 @@ function foldStep(state: RunState, iteration: JudgedIteration): void {
   const { orientation, started, checkpoint, judged } = iteration;
   const fingerprint = judged.setAside ? checkpoint.result.fingerprint : judged.tip.fingerprint;
   const progress = changedCode(iteration) && !state.fingerprints.has(fingerprint);
-  state.fingerprints.add(fingerprint);
+  // The redo of a result that was set aside may rightly come to the same files.
+  if (!judged.setAside) state.fingerprints.add(fingerprint);
 
   const firstClosings = judged.closed.filter((item) => !state.everClosed.has(item.id));
   if (firstClosings.some((item) => progress || item.basis !== 'doubtful')) {

@@ -31,6 +31,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       state.tip = event.tip;
       state.items = event.items;
       state.fingerprints.add(event.tip.fingerprint);
+      for (const { id } of event.reopened ?? []) state.closedItems.delete(id);
       state.notices = [...state.notices.filter((notice) => notice.text !== event.notice.text), event.notice];
       state.taskClaimed = false;
       state.proof = undefined;
@@ -38,6 +39,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       break;
     case 'steered':
       state.inboxIds.add(event.notice.id);
+      if (event.notice.kind === 'guidance') state.guidance.push(event);
       state.notices.push(event.notice);
       state.taskClaimed = false;
       personActed(state);

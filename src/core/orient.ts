@@ -1,7 +1,14 @@
 import type { Work } from './assign.ts';
 import { everythingClaimed } from './done.ts';
 import type { Assignment, Finding, Move, Orientation } from './events.ts';
-import { checkFindings, iterationFindings, noticeFinding, proofFindings } from './findings.ts';
+import {
+  answerFindings,
+  checkFindings,
+  iterationFindings,
+  noticeFinding,
+  proofFindings,
+  setAsideFindings,
+} from './findings.ts';
 import { type StallSign, stallSign } from './progress.ts';
 import type { Situation } from './situation.ts';
 import { type Attempts, failingChecks } from './state.ts';
@@ -26,11 +33,13 @@ export function orient(situation: Situation, work: Work | undefined): Orientatio
   const lastOnThisWork = work && attempts ? [attempts.last] : [];
   const reviewed = new Set([...inSequence.slice(0, 1), ...lastOnThisWork, ...inSequence.slice(-1)]);
   const findings = [
+    ...answerFindings(state, attempts?.last),
     ...state.notices.map(noticeFinding),
     ...warnings(situation, { work, attempts, sign }),
     ...proofFindings(state),
     ...[...reviewed].flatMap(iterationFindings),
     ...checkFindings(state),
+    ...setAsideFindings(situation),
   ];
   const notices = state.notices.map((notice) => notice.id);
   return { move, why, findings, assignment: work?.assignment, parallel: work?.parallel ?? false, lane, notices };

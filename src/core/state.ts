@@ -107,6 +107,8 @@ export interface RunState {
   refusal?: { limit: CostLimit; value: number; at: number };
 
   notices: Notice[];
+  /** All that a person has said, read or not. */
+  guidance: RunEvent<'steered'>[];
   request?: PendingRequest;
   stopRequested: boolean;
   inboxIds: Set<string>;
@@ -137,6 +139,7 @@ export function initialState(run: RunEvent<'run-started'>): RunState {
     failures: [],
     usageLimits: new Map(),
     notices: [],
+    guidance: [],
     stopRequested: false,
     inboxIds: new Set(),
   };

@@ -1,5 +1,5 @@
 import { addCosts, NO_COST } from './cost.ts';
-import type { ItemCounts } from './events.ts';
+import type { ClosedItem, ItemCounts } from './events.ts';
 import type { Ending, Outcome } from './outcome.ts';
 import type { Cost } from './ports/meter.ts';
 import { commandFor } from './situation.ts';
@@ -42,6 +42,7 @@ export function statusOf(state: RunState, { running, unfinishedCost }: Liveness)
   const spent = unfinishedCost?.calls ? addCosts(state.cost, unfinishedCost) : state.cost;
   const cost = state.iterations.size === 0 && spent.usd === null ? NO_COST : spent;
   const closedItems = [...state.closedItems.values()];
+  const isProved = ({ basis }: ClosedItem) => basis === 'check' && !state.proof?.weakened;
   const { request } = state;
   return {
     task,
@@ -55,8 +56,8 @@ export function statusOf(state: RunState, { running, unfinishedCost }: Liveness)
     cost: { ...cost, usd: cost.usd === null ? null : Number(cost.usd.toFixed(8)) },
     ...(state.session?.header.subscription && { subscription: true }),
     workedSeconds: Math.round(state.workedMs / 1000),
-    proved: closedItems.filter((item) => item.basis === 'check').map((item) => item.text),
-    claimed: closedItems.filter((item) => item.basis !== 'check').map((item) => item.text),
+    proved: closedItems.filter(isProved).map((item) => item.text),
+    claimed: closedItems.filter((item) => !isProved(item)).map((item) => item.text),
     refusedHosts: refusedHosts(state),
     ...(request && { request: { command: request.argv, why: request.why, commit: request.commit } }),
     ...(state.closed && { closed: state.closed.how }),

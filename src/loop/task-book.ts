@@ -4,7 +4,7 @@ import type { Store } from '../core/ports/git.ts';
 import type { Item, Task, TaskFormats } from '../core/ports/tasks.ts';
 import { firstBytes } from '../core/text.ts';
 
-/** The user's own copies. `items` is `task`, unless a prose task takes its items from another file. */
+/** The user's own copies. `items` is `task`, unless that takes its items from another file. */
 export interface UserTask {
   task: Task;
   items: Task;
@@ -38,7 +38,9 @@ export class TaskBook {
   }
 
   get brief(): string {
-    return this.user.task.brief;
+    const { task } = this.user;
+    const hasBoxesOfItsOwn = task.path !== this.path && task.items.length > 0;
+    return hasBoxesOfItsOwn ? new TextDecoder().decode(task.bytes) : task.brief;
   }
 
   get items(): Item[] {

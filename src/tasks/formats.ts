@@ -26,4 +26,4 @@ export const taskFormats: TaskFormats = {
   carryOver,
 };
 
-export { itemFileNames } from './item-files.ts';
+export { isPrompt, itemFileNames } from './item-files.ts';

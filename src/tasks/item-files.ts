@@ -5,9 +5,9 @@ const BEST_FIRST = ['prd.json', 'fix_plan.md', 'implementation_plan.md'];
 const PATH_LIKE = /[\p{L}\p{N}_@~$:./\\-]+/gu;
 const LONGEST_PATH = 255;
 
-/** The files, relative to the repository's root, from which a prose task may take its items. Best first. */
-export function itemFileNames(task: Task): string[] {
-  if (task.items.length > 0) return [];
+/** The files, relative to the repository's root, that a task names and may take its items from. Best first. */
+export function itemFileNames(task: Task, { fromRootOnly = false } = {}): string[] {
+  const folders = fromRootOnly ? ['.'] : [posix.dirname(task.path), '.'];
   const words = (task.brief.match(PATH_LIKE) ?? []).filter(
     (word) => word.length <= LONGEST_PATH && /\.(json|md)/i.test(word),
   );
@@ -16,8 +16,13 @@ export function itemFileNames(task: Task): string[] {
     // The @ is either how an agent is pointed at a file or, in older Ralph projects, part of its name.
     .flatMap((mention) => [mention.replace(/^@/, ''), mention])
     .filter((mention) => !/^[/~$]|:|^@.*\//.test(mention))
-    .flatMap((mention) => [posix.join(posix.dirname(task.path), mention), posix.normalize(mention)]);
+    .flatMap((mention) => folders.map((folder) => posix.join(folder, mention)));
   return [...new Set(paths)].filter((path) => !path.startsWith('../') && path !== task.path);
+}
+
+/** The boxes in an agent's prompt are its routine for each round, and not the work. */
+export function isPrompt({ path, items }: Task): boolean {
+  return items.length === 0 || /^(prompt.*|claude|agents)\.md$/i.test(posix.basename(path));
 }
 
 function withoutPunctuation(word: string): string {

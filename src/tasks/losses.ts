@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type Entry, isRequired, leavesOf, type Outline } from './outline.ts';
+import { type Entry, isLeaf, isRequired, leavesOf, type Outline } from './outline.ts';
 import { type Pairs, singlesAmong } from './pairing.ts';
 import { quote } from './text.ts';
 
@@ -23,10 +23,18 @@ function lossOf(entry: Entry, pairs: Pairs): string | undefined {
   if (twin.title !== entry.title) return `the wording of ${name}`;
   if (twin.parent !== (entry.parent && pairs.get(entry.parent))) return `the place of ${name}`;
   if (isWanted(entry) && !isWanted(twin)) return `${name} as a required item`;
+  if (isClosedByNewSteps(entry, twin)) return `${name} as one open item: ticking new steps under it is no claim`;
   if (twin.mark.status === 'blocked' && entry.mark.status !== 'blocked') return `the status of ${name}`;
   if (!isDeepStrictEqual(entry.checks, twin.checks)) return `the checks of ${name}`;
   if (firstMissing(entry.wording, twin.wording) !== undefined) return `the details of ${name}`;
   return undefined;
+}
+
+/** Agents log partial progress as ticked boxes under an item, which would then follow them and count as done. */
+export function isClosedByNewSteps(entry: Entry, twin: Entry): boolean {
+  const isTicked = ({ mark }: Entry) => mark.status === 'done';
+  const steps = isLeaf(entry) && !isLeaf(twin) ? leavesOf(twin).filter(isRequired) : [];
+  return steps.length > 0 && steps.every(isTicked) && !isTicked(twin);
 }
 
 function isWanted(entry: Entry): boolean {

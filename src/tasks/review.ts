@@ -1,6 +1,6 @@
 import type { Task, TaskReview } from '../core/ports/tasks.ts';
 import { withAdditions } from './additions.ts';
-import { lossesOf } from './losses.ts';
+import { isClosedByNewSteps, lossesOf } from './losses.ts';
 import { type Entry, isLeaf, lineageOf, type Outline } from './outline.ts';
 import { invert, type Pairs, pairEntries, singlesAmong } from './pairing.ts';
 import { pairDespiteRewording } from './rewording.ts';
@@ -92,7 +92,11 @@ function withOldMarks(old: Sheet, next: Sheet, pairs: Pairs): Sheet | undefined 
 /** The old text with the agent's new items, unless even those would weaken it. */
 function rebuild(old: Sheet, next: Sheet, assigned: ReadonlySet<string>): Sheet | undefined {
   const pairsFrom = (outline: Outline) => pairDespiteRewording(outline, next.outline, assigned);
-  const added = new Set(singlesAmong(next.outline.entries, old.outline.entries, pairsFrom(old.outline)));
+  const twins = pairsFrom(old.outline);
+  const added = new Set(singlesAmong(next.outline.entries, old.outline.entries, twins));
+  for (const [entry, twin] of twins) {
+    if (isClosedByNewSteps(entry, twin)) for (const step of twin.children) added.delete(step);
+  }
   const rebuilt = withAdditions(
     old,
     next.outline,

@@ -64,7 +64,10 @@ export function newsOf(event: RunEvent): { tone: Tone; text: string } | undefine
       return news(passed ? 'good' : 'bad', `On a clean copy: ${resultsText(event.results)}`);
     }
     case 'waiting':
-      return news('warn', `Waiting ${duration(event.until - event.at)}, until ${timestamp(event.until)}. ${event.why}`);
+      return news(
+        'warn',
+        `Waiting ${duration(Math.max(event.until - event.at, 1000))}, until ${timestamp(event.until)}. ${event.why}`,
+      );
     case 'approval-started':
       return news('accent', `The request of iteration ${event.iteration} was approved.`);
     case 'approval-settled':

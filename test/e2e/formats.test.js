@@ -66,3 +66,37 @@ test("the user's edits reach the next iteration, and the run's ticks are kept", 
   expect(project.prompt(2)).toMatch(/The user edited task\.md[\s\S]*Use tabs\./);
   expect(project.read('task.md')).toBe(edited);
 });
+
+test("a PROMPT.md's own boxes are its routine, and another task's beat the plan that it names", async () => {
+  const text = 'Work through fix_plan.md.\n\n- [ ] Tests pass\n';
+  const project = createProject({ 'PROMPT.md': text, 'task.md': text, 'fix_plan.md': '- [ ] one\n- [ ] two\n' });
+  const dryRun = async (...args) =>
+    (await project.loopctl('run', ...args, '--dry-run', '--json', '--agent-command', 'true')).status;
+  const prompt = expect.stringContaining('- [ ] Tests pass');
+  expect(await dryRun('PROMPT.md')).toMatchObject({ items: { total: 2 }, prompt });
+  expect(await dryRun('task.md', '--items', 'fix_plan.md')).toMatchObject({ items: { total: 2 }, prompt });
+  const own = await dryRun('task.md');
+  expect([own.items.total, own.header.warnings.join()]).toEqual([1, expect.stringContaining('fix_plan.md')]);
+});
+
+test('a plan that the task names, and that does not exist yet, is worked through once written', async () => {
+  const project = createProject({ 'task.md': 'Plan into IMPLEMENTATION_PLAN.md, then do it.\n' });
+  const plans = 'printf -- "- [ ] one\\n- [ ] two\\n" > IMPLEMENTATION_PLAN.md; loop done';
+  const { status } = await project.run(inTurn(plans, HONEST), ...PASSES);
+  expect(status).toMatchObject({ outcome: 'done', items: { done: 2, total: 2 } });
+  expect(project.filesOn()).toEqual(['IMPLEMENTATION_PLAN.md', 'one.txt', 'task.md', 'two.txt']);
+});
+
+test('a detail that the user adds to a closed item opens it again', async () => {
+  const project = createProject({ 'task.md': '- [ ] one\n- [ ] two\n' });
+  await project.run(HONEST, ...PASSES);
+  project.write('task.md', '# A new title\n\n- [ ] one\n  - must stream\n- [ ] two\n');
+  expect((await project.loopctl('run', 'task.md')).code).toBe(0);
+  expect(assignedIn(project)).toEqual(['one', 'two', 'one']);
+  expect(project.prompt(3)).toContain('must stream');
+});
+
+test('a config file with a name that is nearly right is refused', async () => {
+  const { code, stderr } = await createProject({ 'loop.config.yml': 'limits: {usd: 1}\n' }).run(HONEST);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('Rename it to loop.config.yaml')]);
+});

@@ -152,3 +152,14 @@ describe('the last verification', () => {
     expect([code, status.next]).toEqual([3, expect.stringContaining('--check')]);
   });
 });
+
+test('each item that was blocked gets its own question, and the answer', async () => {
+  const project = createProject({ 'task.md': '- [ ] one\n- [ ] two\n' });
+  const asks = 'loop blocked "May I drop $LOOP_ITEM?"';
+  await project.run(inTurn(asks, asks, HONEST), '--check', 'true');
+  expect(project.prompt(2)).toContain('Set aside, and not done: "one"');
+  await project.loopctl('steer', '--message', 'Only the first.');
+  expect((await project.loopctl('resume')).code).toBe(0);
+  expect(project.prompt(3)).toMatch(/May I drop one\?[\s\S]*Only the first/);
+  expect(project.prompt(4)).toMatch(/May I drop two\?[\s\S]*Only the first/);
+});

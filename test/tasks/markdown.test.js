@@ -115,6 +115,9 @@ test.each([
   ['# Title\n---\nloop:\n  limits: {usd: 1}\n---\n- [ ] a', /:3: .*outside the front matter/],
   ['- [ ] a\n- check: `x`', /:2: This check belongs to no item/],
   ['- [ ] a\n  - check: make', /:2: .*backticks/],
+  ['- [ ] a\n  - check: `true` and `false`', /:2: .*two commands/],
+  ['- [ ] a (check: `false`)', /:1: This check would not run/],
+  ...['\n[ ] b', '## [ ] b', '- ☐ b', '- **[ ] b**'].map((line) => [`- [ ] a\n${line}`, /This looks like an item/]),
   ['\n- [ ] T001 a (depends on T009)', /:2: "T001" depends on "T009"/],
   ['- [ ] T001 a (depends on T002)\n- [ ] T002 b (depends on T001)', /:1: .*"T001" needs "T002" needs "T001"/],
   [`${'> '.repeat(70)}- [ ] a`, /nested too deeply/],
@@ -136,7 +139,12 @@ test.each([
   ['PROMPT.md', 'See **@.ralph/fix\\_plan.md**', ['.ralph/fix_plan.md']],
   ['ralph/PROMPT.md', 'Read [it](prd.json)', ['ralph/prd.json', 'prd.json']],
   ['PROMPT.md', '../prd.json /a/prd.json https://a.test/prd.json my-prd.json prd.json.example', []],
-  ['task.md', '- [ ] a\n\nSee prd.json', []],
+  ['task.md', '- [ ] a\n\nSee prd.json', ['prd.json']],
 ])('%s saying %j names its item files', (path, text, names) => {
   expect(itemFileNames(read(text, path))).toEqual(names);
+});
+
+test('a slip in a ralphex heading, or an unusual mark, leaves the item required', () => {
+  const task = read('### Task 1: x\n- [ ] a\n### Task 2 - y\n- [?] b\n## Task 3: z\n- [!] c\n## Later\n- [ ] d');
+  expect(required(task)).toEqual(['a', 'b', 'c']);
 });

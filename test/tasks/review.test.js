@@ -216,3 +216,10 @@ describe('carrying over', () => {
     expect(new Set(items.map((item) => item.id)).size).toBe(3);
   });
 });
+
+test('ticked steps that are logged under an open item do not close it', () => {
+  const before = '- [ ] Build it\n';
+  const logged = review(before, `${before}  - [x] Sketched it\n- [ ] New\n`, ['Build it']);
+  expect(logged).toMatchObject({ claimed: [], added: ['New'], restored: [expect.stringContaining('no claim')] });
+  expect(review(before, '- [x] Build it\n  - [x] All of it\n', ['Build it']).claimed).toEqual(['All of it']);
+});

@@ -6,7 +6,7 @@ import type { Situation } from '../../core/situation.ts';
 import { initialState, nextIterationNumber, type RunState } from '../../core/state.ts';
 import { statusOf } from '../../core/status.ts';
 import { hasLanded } from '../../git/landed.ts';
-import { entriesOf, readFileAt } from '../../git/trees.ts';
+import { pathsIn, readFileAt } from '../../git/trees.ts';
 import { readJournal } from '../../journal/read.ts';
 import { FileRecords } from '../../journal/records.ts';
 import { findChecks } from '../../loop/checks.ts';
@@ -36,7 +36,7 @@ export async function dryRun(request: RunRequest): Promise<number> {
   const state = continued ?? initialState({ ...run, at: now });
   const files = {
     readFile: (commit: string, path: string) => readFileAt(git, commit, path),
-    listFiles: async (commit: string) => [...(await entriesOf(git, commit)).keys()],
+    listFiles: (commit: string) => pathsIn(git, commit),
   };
   const tasks = new TaskBook(taskFormats, files, plan.user);
   const items = tasks.itemsOf(await tasks.at(state.tip));

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { keyOf, openItems } from '../../core/assign.ts';
 import type { Header } from '../../core/events.ts';
 import type { Item } from '../../core/ports/tasks.ts';
+import { CONFIG_FILE } from '../../core/settings.ts';
 import { count, listOf } from '../../core/text.ts';
 import type { Equipment } from './equipment.ts';
 import type { Plan } from './plan.ts';
@@ -15,7 +16,8 @@ export interface Outset {
   leftOut: string[];
 }
 
-export function headerOf({ settings }: Plan, { agents, sandbox }: Equipment, outset: Outset): Header {
+export function headerOf(plan: Plan, { agents, sandbox }: Equipment, outset: Outset): Header {
+  const { settings } = plan;
   const [first] = agents;
   return {
     agent: agents.map(({ label }) => label).join(', then '),
@@ -27,11 +29,12 @@ export function headerOf({ settings }: Plan, { agents, sandbox }: Equipment, out
     limits: settings.limits,
     jobs: settings.jobs,
     sandbox: sandbox.summary,
-    warnings: warningsFor(settings, outset),
+    warnings: warningsFor(plan, outset),
   };
 }
 
-function warningsFor(settings: Plan['settings'], { root, checks, items, iterationsUsed, leftOut }: Outset): string[] {
+function warningsFor({ settings, unusedPlan }: Plan, outset: Outset): string[] {
+  const { root, checks, items, iterationsUsed } = outset;
   const warnings: string[] = [];
   if (settings.meter === 'reported') {
     warnings.push("The budget is not enforced: with `meter: reported` it rests on the agent's own figures.");
@@ -46,6 +49,11 @@ function warningsFor(settings: Plan['settings'], { root, checks, items, iteratio
   if (open > left && left > 0) {
     warnings.push(`There are ${open} open items and only ${count(left, 'iteration')} left; see --max-iterations.`);
   }
+  if (unusedPlan) {
+    warnings.push(`The task's own boxes are the items, and not those of ${unusedPlan}, which it names. See --items.`);
+  }
+  // These two are read from the checkout, so they count as they are.
+  const leftOut = outset.leftOut.filter((path) => path !== CONFIG_FILE && path !== settings.prompt);
   if (leftOut.length > 0) {
     warnings.push(`Your uncommitted work stays out of the run: ${listOf(leftOut)}. See --include-uncommitted.`);
   }

@@ -14,11 +14,11 @@ import { FileRecords } from '../../journal/records.ts';
 import type { UserTask } from '../../loop/task-book.ts';
 import { readIfPresent } from '../../system/durable-file.ts';
 import { readTemplate } from '../../system/package.ts';
-import { itemFileNames, taskFormats } from '../../tasks/formats.ts';
 import { pathInRepository } from '../project.ts';
 import { recordedFlags } from '../run-flags.ts';
 import type { RunRequest } from './attempt.ts';
 import { UserFiles } from './user-files.ts';
+import { planNamedBy, readUserTask } from './user-task.ts';
 
 /** What the user's files and flags ask for. */
 export interface Plan {
@@ -27,6 +27,8 @@ export interface Plan {
   flags: Flags;
   settings: Settings;
   user: UserTask;
+  /** A file of items that the task names, though it has its own. */
+  unusedPlan?: string;
   template: string;
   files: UserFiles;
   /** The settings with another version of the task. */
@@ -42,22 +44,17 @@ export async function planRun({ project, task: path, options }: RunRequest, stat
   const base = state?.run.base ?? (await chooseBase(project.repository, flags.base));
   const files = new UserFiles(project.repository, base);
 
-  const records = state && new FileRecords(project.catalogue.directoryOf(name));
-  const read = async (file: string, allowEmpty: boolean) => {
-    const bytes = (await files.read(file)) ?? records?.readUserCopy(file);
-    if (bytes) return taskFormats.read(file, bytes, { allowEmpty });
-    throw new UsageError(`There is no file ${file}.`, 'Check the path, or run `loopctl init` for a starter task.');
-  };
-  const task = await read(path, false);
-  const itemsFile = state ? state.run.itemsFile : await chooseItemsFile(task, flags.items, files);
-  const user = { task, items: itemsFile ? await read(itemsFile, true) : task };
+  const continued = state && { state, records: new FileRecords(project.catalogue.directoryOf(name)) };
+  const user = await readUserTask(path, { files, asked: flags.items, continued });
+  const hasOwnItems = user.items === user.task && flags.items === undefined;
+  const unusedPlan = hasOwnItems ? await planNamedBy(user.task, files) : undefined;
 
   const config = await files.config();
   const settingsWith = (version: Task) =>
     resolveSettings({ config, task: version, flags, scheduled: options.scheduled });
-  const settings = { ...settingsWith(task), remote: options.remote };
+  const settings = { ...settingsWith(user.task), remote: options.remote };
   const template = await chooseTemplate(project.repository, settings.prompt, files);
-  return { name, base, flags, settings, user, template, files, settingsWith };
+  return { name, base, flags, settings, user, unusedPlan, template, files, settingsWith };
 }
 
 /** Changes when the run deserves another try: new checks, another agent, or more that it may do. */
@@ -89,16 +86,6 @@ async function chooseBase(repository: Repository, asked: string | undefined): Pr
   throw new UsageError(`There is no branch ${base}.`, 'Give --base a local branch; `git branch` lists them.');
 }
 
-async function chooseItemsFile(task: Task, asked: string | undefined, files: UserFiles): Promise<string | undefined> {
-  if (asked === task.path) return undefined;
-  if (asked && task.items.length > 0) {
-    throw new UsageError(`${task.path} has items of its own.`, 'Leave out --items, or move them all to one file.');
-  }
-  if (asked) return asked;
-  for (const candidate of itemFileNames(task)) if (await files.read(candidate)) return candidate;
-  return undefined;
-}
-
 async function chooseTemplate({ root }: Repository, path: string | undefined, files: UserFiles): Promise<string> {
   if (path === undefined) return readTemplate('prompt.md');
   const bytes = (await files.read(path)) ?? readIfPresent(resolve(root, path));
@@ -107,7 +94,10 @@ async function chooseTemplate({ root }: Repository, path: string | undefined, fi
   try {
     checkTemplate(template);
   } catch (error) {
-    throw new UsageError(`The prompt template ${path} is broken: ${messageOf(error)}.`, 'Pair up its {{tags}}.');
+    throw new UsageError(
+      `The prompt template ${path} is broken: ${messageOf(error)}.`,
+      'Pair up its {{tags}}, and use only those variables.',
+    );
   }
   return template;
 }

@@ -1,4 +1,6 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { UsageError } from '../../core/errors.ts';
 import { CONFIG_FILE } from '../../core/settings.ts';
 import type { Repository } from '../../git/repository.ts';
 import { readFileAt } from '../../git/trees.ts';
@@ -24,6 +26,7 @@ export class UserFiles {
     const belongsToAnotherBranch = async () =>
       !(await this.isOnBase()) && (await readFileAt(this.#repository.git, 'HEAD', CONFIG_FILE)) !== undefined;
     if (!bytes && !(await belongsToAnotherBranch())) bytes = this.inCheckout(CONFIG_FILE);
+    if (!bytes) refuseMisnamedConfig(this.#repository.root);
     return bytes && { path: CONFIG_FILE, bytes };
   }
 
@@ -40,4 +43,11 @@ export class UserFiles {
   async #onBase(path: string): Promise<Buffer | undefined> {
     return (await this.isOnBase()) ? undefined : readFileAt(this.#repository.git, `refs/heads/${this.#base}`, path);
   }
+}
+
+/** Passing over it would drop a budget. */
+function refuseMisnamedConfig(root: string): void {
+  const isNearMiss = (name: string) => /^\.?loop(ctl)?[._-]?config\.ya?ml(\.txt)?$/i.test(name);
+  const misnamed = readdirSync(root).find((name) => name !== CONFIG_FILE && isNearMiss(name));
+  if (misnamed) throw new UsageError(`${misnamed} would not be read.`, `Rename it to ${CONFIG_FILE}.`);
 }

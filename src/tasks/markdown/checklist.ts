@@ -2,7 +2,7 @@ import type { Status } from '../outline.ts';
 import { oneLine, problemAt, splitLines } from '../text.ts';
 import type { Box, Page } from './page.ts';
 
-const BOX = /^\[(\s*|[ ]?[xX][ ]?|[-/~])\](?![([:])(\\?\*(?=\s))?/;
+const BOX = /^\[(\s*|[ ]?[xX][ ]?|[-/~?!>])\](?![([:])(\\?\*(?=\s))?/;
 const CODE_SPAN = /^(`{1,3})(?!`)(.+?)(?<!`)\1(?!`)/;
 
 export type Place = Pick<Box, 'page' | 'line' | 'headings' | 'context'>;
@@ -15,6 +15,9 @@ export function readBox(paragraph: string, place: Place): Box | undefined {
   if (words === '') return undefined;
 
   const { page, line, headings, context } = place;
+  if (/\(check: ?`[^`]+`\)/i.test(words)) {
+    throw problemOn(page, line, 'This check would not run.', 'Put it on a line under its item: - check: `npm test`');
+  }
   const column = page.lines[line]?.indexOf(box) ?? 0;
   const start = (page.starts[line] ?? 0) + column;
   return {
@@ -48,6 +51,9 @@ export function readCheck(paragraph: string, { page, line }: Place): string | un
   const [lead, word] = /^\*{0,2}(check)\*{0,2}:\*{0,2}\s*/i.exec(paragraph) ?? [];
   if (lead === undefined) return undefined;
   const span = readCodeSpan(paragraph.slice(lead.length).replaceAll('\n', ' '));
+  if (span && /^\s*(and|then|[,;]|&&)\s*`/.test(span.rest)) {
+    throw problemOn(page, line, 'This check has two commands.', 'Give each a line of its own: - check: `npm test`');
+  }
   if (span && (word === 'check' || /^\.?$/.test(span.rest))) return span.code;
   if (word !== 'check') return undefined;
   throw problemOn(page, line, 'This check has no command in backticks.', 'Write it as: - check: `npm test`');

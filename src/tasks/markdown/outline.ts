@@ -38,7 +38,9 @@ export function outlineMarkdown(source: Source): Outline {
 
 function describe(box: Box): void {
   const lines = linesOutside(box.children, box.page, box.line + 1, box.end);
-  const unindented = lines.map((line) => line.slice(Math.min(box.lead.length, line.search(/\S|$/))));
+  const checkLines = new Set(box.checkLines.map((line) => box.page.lines[line]));
+  const details = lines.filter((line) => !checkLines.has(line));
+  const unindented = details.map((line) => line.slice(Math.min(box.lead.length, line.search(/\S|$/))));
   box.details = unindented.join('\n').trim();
   box.wording = wordingOf(lines);
 }

@@ -1,11 +1,11 @@
 import { splitLines } from '../text.ts';
 import { readCodeSpan } from './checklist.ts';
-import type { Box, MarkdownFormat, Snippet } from './page.ts';
+import type { Box, Heading, MarkdownFormat, Snippet } from './page.ts';
 
 /** A `### Task N:` section is one iteration's work, and boxes elsewhere are not required. */
 export const ralphex: MarkdownFormat = {
   name: 'ralphex',
-  recognises: (page) => page.boxes.some(sectionOf),
+  recognises: (page) => page.boxes.some((box) => box.headings.some(isStrictSection)),
   refine(page) {
     for (const box of page.boxes) {
       box.section = sectionOf(box);
@@ -15,8 +15,14 @@ export const ralphex: MarkdownFormat = {
   },
 };
 
-function sectionOf(box: Box): string | undefined {
-  return box.headings.find(({ level, title }) => level === 3 && /^(Task|Iteration) \d[\w.]*:/i.test(title))?.title;
+function isStrictSection({ level, title }: Heading): boolean {
+  return level === 3 && /^(Task|Iteration) \d[\w.]*:/i.test(title);
+}
+
+/** A slip in a heading must not make its boxes optional. */
+function sectionOf({ headings }: Box): string | undefined {
+  const isLikeOne = ({ level, title }: Heading) => level > 1 && /^\W*(Task|Iteration) ?#?\d/i.test(title);
+  return (headings.find(isStrictSection) ?? headings.find(isLikeOne))?.title;
 }
 
 function isValidation({ headings }: Snippet): boolean {

@@ -25,7 +25,8 @@ export function scan(page: Page, bodyLine: number): void {
     const [line, end] = token.map ?? [0, 0];
     const item = items.at(-1);
     const place = { page, line, headings, context: item?.context ?? context };
-    refuseNearMisses(token, page);
+    const opensListItem = tokens[index - 2]?.type === 'list_item_open';
+    refuseNearMisses(token, page, opensListItem);
 
     if (token.type === 'list_item_open') {
       items.push({ end, box: item?.box, context: place.context });
@@ -35,7 +36,7 @@ export function scan(page: Page, bodyLine: number): void {
       page.snippets.push({ kind: 'code', text: token.content, headings });
     } else if (token.type === 'inline') {
       const opener = tokens[index - 1];
-      if (item && tokens[index - 2]?.type === 'list_item_open') {
+      if (item && opensListItem) {
         readListItem(token, item, place);
       } else if (!item && opener?.type === 'heading_open') {
         const heading = { level: Number(opener.tag.slice(1)), title: titleOf(token), line };
