@@ -10,7 +10,6 @@ import { commandFor } from '../core/situation.ts';
 import type { PendingRequest, RunState } from '../core/state.ts';
 import { oneLine } from '../core/text.ts';
 import { checkOutCleanly } from '../git/clean-checkout.ts';
-import { emptyTree } from '../git/trees.ts';
 import type { FileJournal } from '../journal/journal.ts';
 import { removeTree } from '../system/hostile-files.ts';
 import { ask, runAtTheTerminal } from '../system/terminal.ts';
@@ -49,8 +48,9 @@ export async function askAboutRequest(project: Project, run: RunLocation): Promi
     if (JSON.stringify(pendingRequest(journal.state)) !== JSON.stringify(shown)) {
       throw new UsageError('The request changed while you read it.', `Look again: ${commandFor(state, 'approve')}`);
     }
-    if (answer === 'yes') await runApproved(project, journal, shown, lease);
-    else recordDenial(journal);
+    if (answer === 'yes') return runApproved(project, journal, shown, lease);
+    recordDenial(journal);
+    say('Denied. The agent will be told.');
   });
   return code === 0 ? 'settled' : 'later';
 }
@@ -70,8 +70,7 @@ async function question({ repository }: Project, { run }: RunState, request: Pen
     if (answer === 'yes' || answer === 'no') return answer;
     if (answer === '') return 'later';
     if (answer !== 'diff') continue;
-    const from = run.baseCommit ?? (await emptyTree(repository.git));
-    process.stderr.write(forTheTerminal(await patchOf(repository.git, from, request.commit)));
+    process.stderr.write(forTheTerminal(await patchOf(repository.git, run.baseCommit, request.commit)));
   }
 }
 

@@ -1,6 +1,6 @@
-import type { RunState } from '../core/state.ts';
+import { carriedBesidesTheTask, type RunState } from '../core/state.ts';
 import { statusOf } from '../core/status.ts';
-import { oneLine } from '../core/text.ts';
+import { listOf, oneLine } from '../core/text.ts';
 import { RunBranch } from '../git/branch.ts';
 import { mergeRun } from '../git/merge.ts';
 import { FileRecords } from '../journal/records.ts';
@@ -35,10 +35,20 @@ export async function merge(
       return bytes ? [{ path, bytes }] : [];
     });
     await mergeRun(project.repository, { run, tip, squash, message: messageFor(state, squash), takenUp });
-    const { outcome } = statusOf(state, { running: false });
-    const caveat = outcome === 'done' ? [] : [`The run had ended ${outcome}, not done.`];
-    say(`Merged ${run.branch} into ${run.base}.`, ...caveat, ...(await closeRun(project, journal, 'merged')));
+    const caveats = caveatsOn(state, tip);
+    say(`Merged ${run.branch} into ${run.base}.`, ...caveats, ...(await closeRun(project, journal, 'merged')));
   });
+}
+
+function caveatsOn(state: RunState, merged: string): string[] {
+  const { outcome } = statusOf(state, { running: false });
+  const carried = carriedBesidesTheTask(state.run);
+  const caveats: string[] = [];
+  if (outcome !== 'done') caveats.push(`The run had ended ${outcome}, not done.`);
+  if (merged !== state.tip.commit)
+    caveats.push('Your own commits on its branch came too, and no check has run on them.');
+  if (carried.length > 0) caveats.push(`Uncommitted files that it started with are now committed: ${listOf(carried)}.`);
+  return caveats;
 }
 
 function messageFor({ run, closedItems }: RunState, squash: boolean): string {

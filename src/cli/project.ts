@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import { commandLine, listOf } from '../core/text.ts';
+import { branchNameOf } from '../git/branch.ts';
 import { Repository } from '../git/repository.ts';
 import { Catalogue } from '../journal/catalogue.ts';
 
@@ -64,14 +65,29 @@ export function locateRun(project: Project, task?: string): RunLocation {
   const name = task === undefined ? onlyRun(catalogue) : catalogue.nameOf(taskPathOf(project, task));
   const directory = catalogue.latestRunDirectory(name);
   if (directory) return { name, directory };
-  throw new UsageError(`${task} has no run.`, `Start one: ${commandLine('loopctl', 'run', String(task))}`);
+  const others = catalogue.names().map((each) => catalogue.taskOf(each) ?? each);
+  const startOne = `Start one: ${commandLine('loopctl', 'run', fs.existsSync(String(task)) ? String(task) : 'task.md')}`;
+  throw new UsageError(`${task} has no run.`, others.length > 0 ? `These have: ${listOf(others, 10)}.` : startOne);
 }
 
 /** The commands that loopctl suggests name a task from the root, and work from a subfolder too. */
 export function taskPathOf(project: Project, typed: string): string {
   const { catalogue } = project;
-  const meansRoot = !fs.existsSync(typed) && catalogue.taskOf(catalogue.nameOf(typed)) === typed;
-  return meansRoot ? typed : pathInRepository(project, typed);
+  if (!fs.existsSync(typed)) return taskOfRunCalled(catalogue, typed) ?? pathInRepository(project, typed);
+  const here = pathInRepository(project, typed);
+  const name = catalogue.nameOf(typed);
+  if (here === typed || catalogue.taskOf(name) !== typed || !catalogue.hasOpenRun(name)) return here;
+  const [near, far] = [`./${typed}`, relative('.', join(project.repository.root, typed))].map((path) =>
+    commandLine(path),
+  );
+  throw new UsageError(`${typed} could mean ${here}, or the one at the repository's root.`, `Write ${near} or ${far}.`);
+}
+
+/** By its task's path from the root, its name or its branch. */
+function taskOfRunCalled(catalogue: Catalogue, typed: string): string | undefined {
+  if (catalogue.taskOf(catalogue.nameOf(typed)) === typed) return typed;
+  const name = catalogue.names().find((each) => each === typed || branchNameOf(each) === typed);
+  return name && catalogue.taskOf(name);
 }
 
 function onlyRun(catalogue: Catalogue): string {

@@ -41,6 +41,9 @@ async function readPatches({ repository }: Project, state: RunState): Promise<Ma
 }
 
 function save(output: string, page: string): void {
+  if (!/\.html?$/i.test(output) && fs.statSync(output, { throwIfNoEntry: false })?.isFile()) {
+    throw new UsageError(`${output} exists, and is no HTML file.`, 'Give --output another path, such as report.html.');
+  }
   try {
     fs.writeFileSync(output, page);
   } catch (error) {

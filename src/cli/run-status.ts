@@ -2,8 +2,10 @@ import { addCosts, NO_COST } from '../core/cost.ts';
 import { UsageError } from '../core/errors.ts';
 import type { Cost } from '../core/ports/meter.ts';
 import { ELSEWHERE, vanishedCost } from '../core/shared-run.ts';
+import { commandFor } from '../core/situation.ts';
 import { type Iteration, iterationsInFlight, type RunState } from '../core/state.ts';
 import { type Status, statusOf } from '../core/status.ts';
+import { FileInbox } from '../journal/inbox.ts';
 import { type Replay, readJournal } from '../journal/read.ts';
 import { systemClock } from '../system/clock.ts';
 import type { Project, RunLocation } from './project.ts';
@@ -15,9 +17,13 @@ export async function readStatus(project: Project, run: RunLocation, state = rea
   const status = statusOf(state, { running, unfinishedCost: await unfinishedCost(project, state, running) });
   if (running || state.closed) return status;
   const { hasLanded } = await import('../git/landed.ts');
-  return (await hasLanded(project.repository, state))
-    ? statusOf({ ...state, closed: { type: 'closed', how: 'merged', at: state.lastEventAt } }, { running })
-    : status;
+  if (await hasLanded(project.repository, state)) {
+    return statusOf({ ...state, closed: { type: 'closed', how: 'merged', at: state.lastEventAt } }, { running });
+  }
+  const isSteered = new FileInbox(run.directory).pending().some(({ type }) => type === 'steer');
+  if (!isSteered || state.request) return status;
+  const next = ['blocked', 'done'].includes(String(status.outcome)) ? commandFor(state, 'resume') : status.next;
+  return { ...status, reason: `${status.reason} Your guidance waits for the next iteration.`, next };
 }
 
 export function readState(run: RunLocation): RunState {

@@ -49,7 +49,7 @@ function adviceOn(key: string, { path, message }: core.$ZodIssueUnrecognizedKeys
 
 function badValue(source: Source, root: Node, issue: core.$ZodIssue): Error {
   const node = nodeAt(root, issue.path);
-  const written = quote(source.text.slice(node.start, node.end).trim());
+  const written = quote(typeof node.value === 'string' ? node.value : source.text.slice(node.start, node.end).trim());
   const name = issue.path.length === 0 ? 'The settings' : quote(nameOf(issue.path));
   const last = issue.path.at(-1);
   const isMissing = node.value === null || (typeof last === 'string' && node === nodeAt(root, issue.path.slice(0, -1)));

@@ -14,8 +14,8 @@ function optionalKeys<Shape extends core.$ZodLooseShape>(shape: Shape) {
   return partial(keys(shape));
 }
 
-export const agentName = oneOf(AGENT_NAMES);
-const agent = union([agentName, keys({ command })], `one of ${AGENT_NAMES.join(', ')}, or {command: CMD}`);
+export const agentFlag = oneOf(AGENT_NAMES, `one of ${AGENT_NAMES.join(', ')}, or use --agent-command`);
+const agent = union([oneOf(AGENT_NAMES), keys({ command })], `one of ${AGENT_NAMES.join(', ')}, or {command: CMD}`);
 const url = matching('an http or https URL', (input) => /^https?:\/\//.test(input) && URL.canParse(input));
 const host = matching('a host name without scheme or path, such as example.com', (input) => !/[\s/]/.test(input));
 const variable = matching('the name of a variable, such as DATABASE_URL', (input) => /^[A-Za-z_]\w*$/.test(input));

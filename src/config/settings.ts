@@ -8,7 +8,7 @@ import { decode, quote } from '../tasks/text.ts';
 import { type Flags, refuseTwoAgents } from './flags.ts';
 import { taskLayer } from './front-matter.ts';
 import { readLayer } from './layer.ts';
-import { agentName, configSchema, type Layer } from './schema.ts';
+import { agentFlag, configSchema, type Layer } from './schema.ts';
 import { command, count, dollars, duration, text } from './values.ts';
 
 const MAX_MEGABYTES = 1;
@@ -38,7 +38,7 @@ function flagLayer(flags: Flags): Layer {
   refuseTwoAgents(flags);
   const agentCommand = readFlag('--agent-command', flags.agentCommand, command);
   return {
-    agent: agentCommand === undefined ? readFlag('--agent', flags.agent, agentName) : { command: agentCommand },
+    agent: agentCommand === undefined ? readFlag('--agent', flags.agent, agentFlag) : { command: agentCommand },
     model: readFlag('--model', flags.model, text),
     checks: flags.check?.length ? flags.check.flatMap((check) => readFlag('--check', check, command) ?? []) : undefined,
     until: readFlag('--until', flags.until, command),

@@ -112,7 +112,7 @@ function blocked(situation: Situation, work: Work | undefined): Ending | undefin
   return waiting.every((item) => item.blocked) ? { ...needed, next: commandFor(state, 'run') } : needed;
 }
 
-function agentFailed({ state }: Situation): Ending | undefined {
+function agentFailed({ state, settings }: Situation): Ending | undefined {
   const fatal = state.failures.find((failure) => failure.fatal);
   const failure = fatal ?? state.failures[MOST_FAILURES - 1];
   if (!failure) return undefined;
@@ -120,8 +120,14 @@ function agentFailed({ state }: Situation): Ending | undefined {
   return {
     outcome: 'agent-failed',
     reason: sentence(`${what}: ${oneLine(failure.message, 400)}`),
-    next: `loopctl doctor && ${commandFor(state, 'resume')}`,
+    next: [...doctorFor(settings), commandFor(state, 'resume')].join(' && '),
   };
+}
+
+/** `doctor` starts no command agent, and knows nothing of a run's flags. */
+function doctorFor({ agent, model }: Situation['settings']): string[] {
+  if (typeof agent === 'object') return [];
+  return [commandLine('loopctl', 'doctor', ...(agent ? ['--agent', agent] : []), ...(model ? ['--model', model] : []))];
 }
 
 function stalled(situation: Situation, work?: Work): Ending | undefined {

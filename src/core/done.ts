@@ -29,15 +29,20 @@ export function auditDue({ state, items }: Situation): Assignment | undefined {
   return { key: '', title: `Audit ${count(doubtful.length, 'claimed item')}`, items: doubtful.map(refOf) };
 }
 
-/** A run that did nothing has had its baseline on a clean copy already. */
+/** A run that did nothing has had its baseline on a clean copy already, if it has one. */
 export function proofDue(situation: Situation): boolean {
   const { state } = situation;
-  return state.iterations.size > 0 && !state.proof && finalChecks(situation).length > 0;
+  const hasBaseline = state.iterations.size === 0 && taskChecks(situation).length > 0;
+  return !hasBaseline && !state.proof && finalChecks(situation).length > 0;
 }
 
 export function finalChecks(situation: Situation) {
-  const closedInThisRun = situation.items.filter((item) => item.done && situation.state.closedItems.has(item.id));
-  return [...taskChecks(situation), ...itemChecks(closedInThisRun)];
+  const { state, items } = situation;
+  const checks = taskChecks(situation);
+  // For a task that came finished, its items' own checks may be all that there is to go by.
+  const cameFinished = state.iterations.size === 0 && checks.length === 0;
+  const closed = items.filter((item) => item.done && (cameFinished || state.closedItems.has(item.id)));
+  return [...checks, ...itemChecks(closed)];
 }
 
 /** How a run that looks done ends. Undefined if its checks fail on a clean copy. */

@@ -6,6 +6,9 @@ import { commandFor, type Situation } from './situation.ts';
 import { workedMs } from './state.ts';
 import { count, dollars } from './text.ts';
 
+/** Twice a tiny ceiling would still not fit a real agent's first call. */
+const LEAST_ADVISED_USD = 2;
+const LEAST_ADVISED_TOKENS = 200_000;
 const COST_LIMITS: CostLimit[] = ['usd', 'tokens', 'iteration_usd', 'daily_usd', 'monthly_usd'];
 
 /** The limit that leaves no room for another iteration, if there is one. */
@@ -52,11 +55,25 @@ function costLimit(situation: Situation): Ending | undefined {
   const noRoom = 'leaves no room for another model call';
   switch (limit) {
     case 'usd':
-      return ending(`The ceiling of ${dollars(value)} ${noRoom}.`, '--max-usd', String(value * 2));
+      return ending(
+        `The ceiling of ${dollars(value)} ${noRoom}.`,
+        '--max-usd',
+        String(Math.max(value * 2, LEAST_ADVISED_USD)),
+      );
     case 'tokens':
-      return ending(`The ceiling of ${count(value, 'token')} ${noRoom}.`, '--max-tokens', String(value * 2));
-    case 'iteration_usd':
-      return ending(`Not one model call fits in ${dollars(value)}; raise limits.iteration_usd in ${CONFIG_FILE}.`);
+      return ending(
+        `The ceiling of ${count(value, 'token')} ${noRoom}.`,
+        '--max-tokens',
+        String(Math.max(value * 2, LEAST_ADVISED_TOKENS)),
+      );
+    case 'iteration_usd': {
+      const origin = settings.limits.iteration_usd
+        ? ''
+        : ', the quarter of the ceiling that --remote allows an iteration';
+      return ending(
+        `Not one model call fits in ${dollars(value)}${origin}; raise limits.iteration_usd in ${CONFIG_FILE}.`,
+      );
+    }
     case 'daily_usd':
       return ending(`Today's ceiling of ${dollars(value)} ${noRoom}; it reopens at midnight UTC.`);
     case 'monthly_usd':

@@ -87,7 +87,7 @@ function chooseMove(situation: Situation, { work, attempts, sign }: Prospect): [
 }
 
 function warnings({ state, settings }: Situation, { work, attempts, sign }: Prospect): Finding[] {
-  if (sign) {
+  if (sign && sign.triesLeft > 0) {
     const consequence = `The run stops as stalled after ${count(sign.triesLeft, 'more such iteration')}.`;
     return [{ kind: 'warning', text: `${sign.evidence} ${consequence} ${WAYS_OUT[sign.rule]}` }];
   }

@@ -5,6 +5,7 @@ import type {
   CheckResult,
   ClosedItem,
   ItemCounts,
+  NewEvent,
   Notice,
   Orientation,
   Revision,
@@ -178,4 +179,8 @@ export function runChangedCode(state: RunState): boolean {
 /** Items' own checks are left out: their failure has undone the claim already. */
 export function failingChecks(state: RunState): CheckResult[] {
   return state.verification?.results.filter((result) => !result.passed && result.kind !== 'item') ?? [];
+}
+
+export function carriedBesidesTheTask({ carried, task, itemsFile }: NewEvent<'run-started'>): string[] {
+  return carried.filter((path) => path !== task && path !== itemsFile);
 }

@@ -48,7 +48,8 @@ export async function mergeRun(repository: Repository, request: MergeRequest): P
   const merged = isAhead && !squash ? tip : await commitTree(git, tree, parents, message);
   if (checkout) {
     const { changes } = await diffTrees(git, baseTip ?? (await emptyTree(git)), merged);
-    await updateCheckout(git.with({}, checkout), changes, merged, wasCarried);
+    await refuseToOverwrite(git.with({}, checkout), changes, run, wasCarried);
+    await updateCheckout(git.with({}, checkout), changes, merged);
   }
   await git.text(['update-ref', '-m', `loopctl: merge ${run.branch}`, `refs/heads/${run.base}`, merged, baseTip ?? '']);
 }
@@ -66,7 +67,7 @@ async function carriedContent(git: Git, { run, takenUp }: MergeRequest): Promise
   return (path, blob) => carried.has(`${blob} ${path}`);
 }
 
-async function mergedTree(git: Git, baseTip: string, { run, tip }: MergeRequest, wasCarried: WasCarried) {
+async function mergedTree(git: Git, baseTip: string, { run, tip, squash }: MergeRequest, wasCarried: WasCarried) {
   const { tree, conflicts } = await mergeCommits(git, baseTip, tip);
   if (conflicts.length === 0) return tree;
   // The user may since have committed a file just as the run carried it in.
@@ -75,16 +76,21 @@ async function mergedTree(git: Git, baseTip: string, { run, tip }: MergeRequest,
   if (real.length > 0) {
     const untracked = run.carried.filter((path) => !onBase.has(path));
     const first = untracked.length > 0 ? `Move your untracked ${listOf(untracked, 20)} out of git's way. ` : '';
+    const byHand = commandLine('git', 'merge', ...(squash ? ['--squash'] : []), run.branch);
+    // A squash with its conflicts resolved cannot be told from other work.
+    const last = squash
+      ? `\nOnce that is committed, close the run: ${commandLine('loopctl', 'discard', run.task)}`
+      : '';
     throw new UsageError(
       `${run.branch} conflicts with ${run.base} in ${listOf(real, 20)}. Nothing was changed.`,
-      `${first}Resolve it by hand, on ${run.base}: ${commandLine('git', 'merge', run.branch)}`,
+      `${first}Resolve it by hand, on ${run.base}: ${byHand}${last}`,
     );
   }
   const theirs = conflicts.map((path) => ({ path, asIn: tip }));
   return editTree(git, tree, theirs);
 }
 
-async function updateCheckout(git: Git, changes: TreeChange[], merged: string, wasCarried: WasCarried): Promise<void> {
+async function refuseToOverwrite(git: Git, changes: TreeChange[], run: MergeRequest['run'], wasCarried: WasCarried) {
   const dirty = new Set((await uncommittedFiles(git.directory)).map(({ path }) => path));
   const staged = await stagedBlobs(git);
   const deleted = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
@@ -95,12 +101,19 @@ async function updateCheckout(git: Git, changes: TreeChange[], merged: string, w
     const isKnown = (blob?: string) => blob === before?.id || blob === after?.id || wasCarried(path, blob);
     if (!isKnown(staged.get(path)) || !isKnown(await blobOnDisk(git, path, deleted))) atRisk.push(path);
   }
-  if (atRisk.length > 0) {
-    throw new UsageError(
-      `Merging would overwrite your uncommitted changes to ${listOf(atRisk, 20)}. Nothing was changed.`,
-      'Commit, stash or move them, then merge again.',
-    );
-  }
+  if (atRisk.length === 0) return;
+  const isTheTask = atRisk.every((path) => path === run.task || path === run.itemsFile);
+  const first = isTheTask
+    ? `Let the run take them up with \`${commandLine('loopctl', 'run', run.task)}\``
+    : 'Commit, stash or move them';
+  throw new UsageError(
+    `Merging would overwrite your uncommitted changes to ${listOf(atRisk, 20)}. Nothing was changed.`,
+    `${first}, then merge again.`,
+  );
+}
+
+async function updateCheckout(git: Git, changes: TreeChange[], merged: string): Promise<void> {
+  const staged = changes.some(({ after }) => !after) ? await stagedBlobs(git) : new Map();
   const paths = changes.filter(({ path, after }) => after || staged.has(path)).map(({ path }) => path);
   if (paths.length === 0) return;
   const restore = ['restore', `--source=${merged}`, '--staged', '--worktree', '--ignore-skip-worktree-bits'];

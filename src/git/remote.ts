@@ -73,8 +73,21 @@ export class GitRemote {
       { ref: branchRefOf(run), old: from.branch, wanted: to.branch },
     ].filter(({ old, wanted }) => old !== wanted);
     if (moves.length === 0) return;
+    // Git LFS would upload from a hook, and none runs for loopctl.
+    if (to.branch && to.branch !== from.branch) await this.#transferLargeFiles('push', to.branch);
     const conditions = moves.map(({ ref, old }) => `--force-with-lease=${ref}:${old ?? ''}`);
     await this.#reach([...PUSH, ...conditions, this.name, ...moves.map(({ ref, wanted }) => `${wanted ?? ''}:${ref}`)]);
+  }
+
+  /** A workspace takes its Git LFS files from this clone. */
+  fetchLargeFiles(commit: string): Promise<void> {
+    return this.#transferLargeFiles('fetch', commit);
+  }
+
+  async #transferLargeFiles(direction: 'push' | 'fetch', commit: string): Promise<void> {
+    if (!(await this.#git.ask(['config', 'filter.lfs.clean']))) return;
+    const inUse = await this.#git.ask(['grep', '-l', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes']);
+    if (inUse) await this.#reach(['lfs', direction, this.name, commit]);
   }
 
   async #list(...patterns: string[]): Promise<Map<string, string>> {

@@ -59,11 +59,15 @@ export class GitWorkspace implements Workspace {
     return leftOut;
   }
 
-  async finishSetup(): Promise<void> {
+  async finishSetup(recipe: string): Promise<void> {
     if (!this.#at?.clean) {
       this.#exclude(await this.#git.list(['ls-files', '-z', '--others', '--exclude-standard', '--directory']));
     }
-    fs.writeFileSync(this.#own('ready'), '');
+    fs.writeFileSync(this.#own('ready'), recipe);
+  }
+
+  wasMadeBy(recipe: string): boolean {
+    return this.exists() && fs.readFileSync(this.#own('ready'), 'utf8') === recipe;
   }
 
   remove(): void {

@@ -43,9 +43,9 @@ export function workspaceName(job: number | 'proof'): string {
   return job === 'proof' ? job : `job-${job}`;
 }
 
-/** Makes the station's files equal to `revision`. */
+/** Makes the station's files equal to `revision`. Its work has been saved, so it can be made anew for new settings. */
 export async function bringTo(run: Run, station: Station, revision: Revision): Promise<void> {
-  if (station.workspace.exists()) return station.workspace.reset(revision);
+  if (station.workspace.wasMadeBy(recipeOf(run))) return station.workspace.reset(revision);
   await setUp(run, station, revision);
 }
 
@@ -63,8 +63,12 @@ export async function setUp(run: Run, station: Station, revision: Revision, depe
   }
   if (setup) await runSetup(run, station, setup);
   if (run.interrupt.now.aborted) return;
-  await workspace.finishSetup();
+  await workspace.finishSetup(recipeOf(run));
   if (setup) await workspace.reset(revision);
+}
+
+function recipeOf({ settings }: Run): string {
+  return JSON.stringify([settings.workspace.copy, settings.workspace.setup]);
 }
 
 async function runSetup(run: Run, station: Station, setup: string): Promise<void> {

@@ -36,7 +36,7 @@ export function endingRows(status: Status, style: Style, question?: string): Row
     rows.push(toCopy('Request', requestLine(request.command)));
     rows.push(row('', `${oneLine(request.why, 1000)} ${style.dim(`(at ${request.commit.slice(0, 10)})`)}`));
   }
-  return [...rows, toCopy('Next', status.next)];
+  return status.closed ? rows : [...rows, toCopy('Next', status.next)];
 }
 
 export function progressText({ items, iterations, workedSeconds }: Status): string {

@@ -15,7 +15,8 @@ export function narrate(event: RunEvent, state: RunState, style: Style): Row[] {
     case 'iteration-started': {
       const { findings } = iterationOf(state, event.iteration).orientation;
       const warnings = findings.filter((finding) => finding.kind === 'warning');
-      return warnings.map((warning) => remarkRow(style, oneLine(warning.text, 600), 'warn'));
+      const texts = [...changeOfAgent(event, state), ...warnings.map(({ text }) => text)];
+      return texts.map((text) => remarkRow(style, oneLine(text, 600), 'warn'));
     }
     case 'ended':
       return iterationsInFlight(state)
@@ -28,6 +29,14 @@ export function narrate(event: RunEvent, state: RunState, style: Style): Row[] {
   }
   const news = newsOf(event);
   return news ? [{ lead: `${style[news.tone](MARKS[news.tone])} `, text: news.text }] : [];
+}
+
+function changeOfAgent({ iteration, agent, at }: RunEvent<'iteration-started'>, state: RunState): string[] {
+  const before = state.iterations.get(iteration - 1)?.started.agent ?? state.session?.header.agent.split(', then ')[0];
+  if (before === undefined || before === agent) return [];
+  const until = state.usageLimits.get(before)?.until ?? at;
+  const why = until > at ? `, which has a usage limit until ${timestamp(until)}` : '';
+  return [`${agent} takes over from ${before}${why}.`];
 }
 
 /** Where nothing shows the work in progress, its start is worth a line. */

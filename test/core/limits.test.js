@@ -10,7 +10,7 @@ describe('limits', () => {
   test.each([
     [{}, {}, 'max-iterations', 20, '--max-iterations 40'],
     [{}, { cost: { usd: 7, tokens: 1, calls: 1 } }, 'max-cost', 3, '--max-usd 40'],
-    [{ tokens: 100 }, { cost: { usd: null, tokens: 50, calls: 1 } }, 'max-cost', 2, '--max-tokens 200'],
+    [{ tokens: 100 }, { cost: { usd: null, tokens: 50, calls: 1 } }, 'max-cost', 2, '--max-tokens 200000'],
     [{}, { takes: 3 * HOUR }, 'max-time', 3, '--max-time 16h'],
   ])('%j with %j ends %s', (limits, turn, outcome, iterations, flag) => {
     const world = new World({ limits });

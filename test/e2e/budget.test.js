@@ -32,7 +32,7 @@ test('the token ceiling holds, and the total is the bill', async () => {
 
   const { usd, tokens } = provider.bill();
   expect(status, stderr).toMatchObject({ outcome: 'max-cost', cost: { usd: expect.closeTo(usd, 6), tokens } });
-  expect(status.next).toContain('--max-tokens 40000');
+  expect(status.next).toContain('--max-tokens 200000');
   expectWithin(20_000, tokens);
 });
 

@@ -103,3 +103,34 @@ test('discard keeps the branch, and what a crash left uncommitted', async () => 
   expect(project.workspaces()).toEqual([]);
   expect((await project.run(HONEST, '--max-iterations', '1')).status.items.done).toBe(1);
 });
+
+test('diff shows all that merge brings, and merge names what the agent did not write', async () => {
+  const project = createProject();
+  project.write('agent.sh', HONEST);
+  const { stderr } = await project.run('sh agent.sh', '--check', 'true');
+  expect(stderr).toContain('a merge will commit them: agent.sh');
+  project.git('worktree', 'add', '--quiet', '../review', 'loop/task');
+  project.write('../review/mine.txt', 'mine\n');
+  project.git('-C', '../review', 'add', 'mine.txt');
+  project.git('-C', '../review', 'commit', '--quiet', '-m', 'Mine');
+  project.git('worktree', 'remove', '../review');
+
+  expect((await project.loopctl('diff', 'loop/task', '--stat')).stdout).toMatch(/agent\.sh[\s\S]*mine\.txt/);
+  expect((await project.loopctl('merge')).stderr).toMatch(/no check has run on them[\s\S]*committed: agent\.sh/);
+});
+
+test('from a subfolder, a path that could mean two runs is refused', async () => {
+  const project = await finishedRun({ 'a/task.md': TASK });
+  const cwd = `${project.root}/a`;
+  const { code, stderr } = await project.start(['merge', 'task.md'], { cwd }).done;
+  expect([code, stderr]).toEqual([2, expect.stringContaining('./task.md or ../task.md')]);
+  expect((await project.start(['merge', '../task.md'], { cwd }).done).code).toBe(0);
+});
+
+test('a merged task whose only checks are its items’ is done at no cost', async () => {
+  const project = createProject({ 'task.md': '- [x] one\n  - check: `test -f one.txt`\n', 'one.txt': '' });
+  expect((await project.run(HONEST)).status).toMatchObject({ outcome: 'done', iterations: 0 });
+  project.git('rm', '--quiet', 'one.txt');
+  project.commit('Break it');
+  expect((await project.run(HONEST)).status).toMatchObject({ outcome: 'done', iterations: 1, proved: ['one'] });
+});

@@ -111,3 +111,14 @@ test('a run goes on from its branch when its workspaces are lost', async () => {
   fs.rmSync(join(project.home, '.local'), { recursive: true });
   expect((await project.run(HONEST, '--max-iterations', '3')).code).toBe(0);
 });
+
+test('new workspace settings reach a run that is under way, and an outdated script is named', async () => {
+  const project = createProject({ '.gitignore': 'gen\n', 'agent.sh': HONEST });
+  project.write('gen/data', 'generated\n');
+  const flags = ['--check', 'cat gen/data made', '--max-iterations', '3'];
+  expect((await project.run('sh agent.sh', ...flags)).status.outcome).toBe('max-iterations');
+  project.write('loop.config.yaml', 'workspace: {copy: [gen], setup: touch made}\n');
+  project.write('agent.sh', 'exit 1');
+  const { code, stderr } = await project.loopctl('resume');
+  expect([code, stderr]).toEqual([0, expect.stringContaining('its own copy of agent.sh')]);
+});

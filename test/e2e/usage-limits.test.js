@@ -43,6 +43,7 @@ test('the fallback works until the reset, and then the first agent is back', asy
   const models = provider.requests.filter(({ turn }) => turn === 0).map(({ model }) => model);
   expect(models).toEqual([MODEL, SPARE, SPARE, MODEL]);
   expect(project.events('waiting')).toEqual([]);
+  expect(stderr).toContain(`claude (${SPARE}) takes over from claude (${MODEL}), which has a usage limit`);
 });
 
 test('a reset past limits.wait ends rate-limited, and a run before then calls no model', async () => {

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createOrigin, MINUTE, REMOTE, STATE } from '../schedule/origin.js';
-import { jumping, later } from '../schedule/support.js';
+import { jumping, later, needs } from '../schedule/support.js';
 import { HONEST, KEY, until } from '../support/project.js';
 import { describeSandboxed } from '../support/sandbox.js';
 import { atATerminal } from '../support/terminal.js';
@@ -314,4 +314,24 @@ describeSandboxed('what a remote says', () => {
       expect([laptop.events(), laptop.branches()]).toEqual([[], ['main']]);
     }
   });
+});
+
+test('a machine that remembers the remote never redoes merged work, however often it fires', async () => {
+  const origin = createOrigin(CHECKED);
+  const [server, laptop] = [origin.clone(), origin.clone()];
+  expect((await server.run(HONEST, ...REMOTE)).code).toBe(0);
+  expect((await laptop.loopctl('merge', ...REMOTE)).code).toBe(0);
+  expect([(await server.run(HONEST)).code, (await server.run(HONEST)).code]).toEqual([2, 2]);
+});
+
+test('Git LFS files go with the run to the next machine, and to the merge', async (context) => {
+  needs(context, 'git-lfs');
+  const origin = createOrigin({ ...CHECKED, '.gitattributes': '*.txt filter=lfs diff=lfs merge=lfs -text\n' });
+  const [first, second, laptop] = [origin.clone(), origin.clone(), origin.clone()];
+  for (const clone of [first, second, laptop]) clone.git('lfs', 'install', '--local');
+  expect((await first.run(HONEST, ...REMOTE, '--max-iterations', '1')).code).toBe(5);
+  expect(origin.git('show', 'loop/task:one.txt')).toContain('oid sha256');
+  expect((await second.run(`grep -qx one one.txt && ${HONEST}`, ...REMOTE, '--max-iterations', '3')).code).toBe(0);
+  expect((await laptop.loopctl('merge', ...REMOTE)).code).toBe(0);
+  expect([laptop.read('one.txt'), laptop.read('three.txt')]).toEqual(['one\n', 'three\n']);
 });

@@ -88,6 +88,7 @@ async function replaceRun(run: RemoteRun, shared: SharedRun, events: RunEvent[],
   countSpend(project, state.run.id, news);
   // What is left in a workspace here is older than the other machine's work.
   removeTree(project.workspacesOf(state.run));
+  if (!state.closed) await run.remote.fetchLargeFiles(state.tip.commit);
   await new RunBranch(project.repository, name).publish(state.tip.commit, project.repository.gitDirectory);
   project.catalogue.claimName(name, state.run.task);
   new FileRecords(directory).replaceSharedFiles(shared.files);

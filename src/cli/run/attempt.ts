@@ -44,7 +44,7 @@ export async function attemptRun(request: RunRequest, display: Display): Promise
   const directory = project.catalogue.directoryOf(name);
   const isOpen = project.catalogue.hasOpenRun(name);
   const link = new RemoteLink(directory);
-  const remote = options.remote ?? (isOpen ? link.remote : undefined);
+  const remote = options.remote ?? (options.fresh && !isOpen ? undefined : link.remote);
   // A run that cannot be planned leaves no trace.
   const firstPlan = isOpen || remote !== undefined ? undefined : await planRun(request);
   const lock = await lockRun(directory);

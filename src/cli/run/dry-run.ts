@@ -3,7 +3,7 @@ import { everythingClaimed } from '../../core/done.ts';
 import { orient } from '../../core/orient.ts';
 import { renderPrompt } from '../../core/prompt.ts';
 import type { Situation } from '../../core/situation.ts';
-import { initialState, nextIterationNumber, type RunState } from '../../core/state.ts';
+import { carriedBesidesTheTask, initialState, nextIterationNumber, type RunState } from '../../core/state.ts';
 import { statusOf } from '../../core/status.ts';
 import { hasLanded } from '../../git/landed.ts';
 import { pathsIn, readFileAt } from '../../git/trees.ts';
@@ -50,7 +50,8 @@ export async function dryRun(request: RunRequest): Promise<number> {
   const briefing = { iteration: nextIterationNumber(state), orientation, brief: tasks.brief, notes };
   const isFinished = everythingClaimed(situation) && !settings.until;
   const prompt = isFinished ? undefined : renderPrompt(plan.template, situation, briefing);
-  const outset = { root, checks: settings.checks, items, iterationsUsed: state.iterations.size, leftOut };
+  const uncommitted = { leftOut, carried: carriedBesidesTheTask(run), outdated: [] };
+  const outset = { root, checks: settings.checks, items, iterationsUsed: state.iterations.size, ...uncommitted };
   const header = headerOf(plan, equipment, outset);
   const text = describeDryRun({ header, items, batches: parallelBatches(items), prompt });
   (options.json ? process.stderr : process.stdout).write(text);

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { keyOf, openItems } from '../../core/assign.ts';
 import type { Header } from '../../core/events.ts';
+import { iterationAllowance } from '../../core/limits.ts';
 import type { Item } from '../../core/ports/tasks.ts';
 import { CONFIG_FILE } from '../../core/settings.ts';
 import { count, listOf } from '../../core/text.ts';
@@ -14,6 +15,10 @@ export interface Outset {
   items: Item[];
   iterationsUsed: number;
   leftOut: string[];
+  /** Uncommitted files that the run has, besides the task. */
+  carried: string[];
+  /** Files that the commands name, and that the user has changed since the run took its copy. */
+  outdated: string[];
 }
 
 export function headerOf(plan: Plan, { agents, sandbox }: Equipment, outset: Outset): Header {
@@ -26,7 +31,7 @@ export function headerOf(plan: Plan, { agents, sandbox }: Equipment, outset: Out
     metered: settings.meter === 'proxy',
     checks: outset.checks,
     until: settings.until,
-    limits: settings.limits,
+    limits: { ...settings.limits, iteration_usd: iterationAllowance(settings) },
     jobs: settings.jobs,
     sandbox: sandbox.summary,
     warnings: warningsFor(plan, outset),
@@ -56,6 +61,14 @@ function warningsFor({ settings, unusedPlan }: Plan, outset: Outset): string[] {
   const leftOut = outset.leftOut.filter((path) => path !== CONFIG_FILE && path !== settings.prompt);
   if (leftOut.length > 0) {
     warnings.push(`Your uncommitted work stays out of the run: ${listOf(leftOut)}. See --include-uncommitted.`);
+  }
+  if (outset.carried.length > 0) {
+    warnings.push(`These uncommitted files are in the run, so a merge will commit them: ${listOf(outset.carried)}.`);
+  }
+  if (outset.outdated.length > 0) {
+    warnings.push(
+      `The run has its own copy of ${listOf(outset.outdated)}, without your changes. Commit them on its branch, or start over with --fresh.`,
+    );
   }
   if (fs.existsSync(join(root, '.gitmodules'))) {
     warnings.push('Submodules are copied in as you have them checked out, and changes inside them are not kept.');

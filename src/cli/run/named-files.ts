@@ -1,7 +1,11 @@
 import fs from 'node:fs';
 import { posix, relative, resolve } from 'node:path';
 import { possiblePaths, simpleCommands } from '../../core/mentions.ts';
+import type { Repository } from '../../git/repository.ts';
+import { readFileAt } from '../../git/trees.ts';
 import type { Plan } from './plan.ts';
+
+const MOST_COMPARED = 20;
 
 /** Paths from the root that the task or the commands may mean. */
 export function namedInRepository(plan: Plan, root: string): string[] {
@@ -17,6 +21,27 @@ export function namedInRepository(plan: Plan, root: string): string[] {
 /** The files outside the repository that the commands name. A folder is never opened by a mention. */
 export function namedOutside(plan: Plan, root: string): string[] {
   return filesOutside(commandsOf(plan), root);
+}
+
+/** The files in the repository that the commands name, and that the user has changed since they were as in `commits`. */
+export async function changedSince(plan: Plan, { root, git }: Repository, commits: string[]): Promise<string[]> {
+  const inside = commandsOf(plan)
+    .flatMap(wordsOf)
+    .map((word) => relative(root, resolve(root, word)));
+  const isTaskFile = (path: string) => path === plan.user.task.path || path === plan.user.items.path;
+  const files = [...new Set(inside)].filter(
+    (path) => !path.startsWith('../') && !isTaskFile(path) && isFile(resolve(root, path)),
+  );
+  const changed: string[] = [];
+  for (const path of files.slice(0, MOST_COMPARED)) {
+    const [users, ...runs] = await Promise.all([
+      plan.files.read(path),
+      ...commits.map((commit) => readFileAt(git, commit, path)),
+    ]);
+    const isKnown = runs.some((bytes) => users && bytes?.equals(users));
+    if (!isKnown && (await git.ask(['check-ignore', '--', path])) === undefined) changed.push(path);
+  }
+  return changed;
 }
 
 export function filesOutside(commands: string[], root: string): string[] {

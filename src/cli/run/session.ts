@@ -13,19 +13,17 @@ import { RunBranch } from '../../git/branch.ts';
 import { Publisher } from '../../git/publisher.ts';
 import type { GitStore } from '../../git/store.ts';
 import type { FileJournal } from '../../journal/journal.ts';
-import { findChecks } from '../../loop/checks.ts';
 import { runLoop } from '../../loop/loop.ts';
-import type { Run } from '../../loop/run.ts';
 import { removeTree } from '../../system/hostile-files.ts';
 import { keepAwake } from '../../system/keep-awake.ts';
 import { keepMemorySmall } from '../../system/memory.ts';
 import type { Display } from '../../view/display.ts';
 import { closeIfOver, storeOf } from '../close.ts';
+import { announce } from './announce.ts';
 import type { Ended, RunRequest } from './attempt.ts';
 import { begin, planBeginning } from './beginning.ts';
 import { type Equipment, equip, findAgents } from './equipment.ts';
-import { headerOf } from './header.ts';
-import { inputsOf, type Plan } from './plan.ts';
+import type { Plan } from './plan.ts';
 import { hearSignals } from './signals.ts';
 import { wire } from './wiring.ts';
 
@@ -38,7 +36,7 @@ export interface Held {
   lease?: Lease;
 }
 
-interface Session extends Held {
+export interface Session extends Held {
   request: RunRequest;
   plan: Plan;
   equipment: Equipment;
@@ -114,24 +112,6 @@ async function work(session: Session): Promise<Ended> {
   await closeIfOver(request.project, journal, { onlyIfUnchanged: true });
   const repeated = before.ending?.outcome === status.outcome && before.iterations === state.iterations.size;
   return { status, repeated: repeated && !request.options.retry, settings: plan.settings };
-}
-
-async function announce({ request, plan, equipment, store, journal, leftOut, lastHeartbeat }: Session, run: Run) {
-  const { state } = journal;
-  const retry = request.options.retry ?? false;
-  const found = plan.settings.checks || state.foundChecks ? [] : await findChecks(store, state.tip.commit);
-  const header = headerOf(plan, equipment, {
-    root: request.project.repository.root,
-    checks: plan.settings.checks ?? state.foundChecks?.commands ?? found,
-    items: run.tasks.items,
-    iterationsUsed: state.iterations.size,
-    leftOut,
-  });
-  const lostMs = state.active && !state.waiting ? Math.max(0, Math.round(lastHeartbeat - state.lastEventAt)) : 0;
-  const asked = { flags: { ...plan.flags }, inputs: inputsOf(plan), retry };
-  journal.record({ type: 'session-started', ...asked, lostMs, header, items: run.tasks.counts });
-  if (found.length > 0) journal.record({ type: 'checks-found', commands: found, atStart: true });
-  for (const { id, type } of run.inbox.pending()) if (retry && type === 'stop') run.inbox.remove(id);
 }
 
 async function recordFailure(journal: FileJournal, publisher: Publisher, error: unknown): Promise<void> {

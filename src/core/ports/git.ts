@@ -54,8 +54,9 @@ export interface Workspace {
   /** Starts again from nothing. Names the virtual environments that it left out. */
   fill(revision: Revision, options: FillOptions): Promise<string[]>;
   remove(): void;
-  /** What `setup` left is from now on neither checkpointed nor cleaned away. */
-  finishSetup(): Promise<void>;
+  /** What `setup` left is from now on neither checkpointed nor cleaned away. `recipe` says how it was made. */
+  finishSetup(recipe: string): Promise<void>;
+  wasMadeBy(recipe: string): boolean;
   /** Notes that a process is about to run in it. */
   willChange(): void;
   /** Makes the files equal to `revision`, bar ignored ones, with a new .git. */

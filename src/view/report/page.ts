@@ -35,7 +35,7 @@ export function reportPage({ events, state, status, patches }: Report, template:
     outcome: status.outcome,
     closed: state.closed && CLOSINGS[state.closed.how],
     reason: printable(status.reason),
-    next: printable(status.next),
+    next: !status.closed && printable(status.next),
     request: request && { command: printable(requestLine(request.command)), why: printable(request.why) },
     hostsLine: refusedHosts.length > 0 && printable(hostsLine(refusedHosts)),
     gauges: gauges(status, state),
