@@ -1,13 +1,17 @@
+import { UsageError } from '../core/errors.ts';
+import { grownItems } from '../core/grown-items.ts';
+import { commandFor } from '../core/situation.ts';
 import { carriedBesidesTheTask, type RunState } from '../core/state.ts';
 import { statusOf } from '../core/status.ts';
-import { listOf, oneLine } from '../core/text.ts';
+import { listOf, oneLine, quoted } from '../core/text.ts';
 import { RunBranch } from '../git/branch.ts';
 import { mergeRun } from '../git/merge.ts';
 import { FileRecords } from '../journal/records.ts';
 import { closeIfOver, closeRun, storeOf } from './close.ts';
 import { findRun, type RemoteOption } from './find-run.ts';
 import { holdRun, say } from './hold.ts';
-import { openProject } from './project.ts';
+import { openProject, type Project } from './project.ts';
+import { UserFiles } from './run/user-files.ts';
 
 const MOST_ITEMS = 50;
 
@@ -34,10 +38,25 @@ export async function merge(
       const bytes = records.readUserCopy(path);
       return bytes ? [{ path, bytes }] : [];
     });
+    await refuseIfItemsGrew(project, state, takenUp.at(-1));
     await mergeRun(project.repository, { run, tip, squash, message: messageFor(state, squash), takenUp });
     const caveats = caveatsOn(state, tip);
     say(`Merged ${run.branch} into ${run.base}.`, ...caveats, ...(await closeRun(project, journal, 'merged')));
   });
+}
+
+/** Git would merge the run's ticks onto details that no agent has seen. */
+async function refuseIfItemsGrew(project: Project, state: RunState, known?: { path: string; bytes: Uint8Array }) {
+  const bytes = known && (await new UserFiles(project.repository, state.run.base).read(known.path));
+  if (!known || !bytes || bytes.equals(known.bytes)) return;
+  const { taskFormats } = await import('../tasks/formats.ts');
+  const read = (version: Uint8Array) => taskFormats.read(known.path, version, { allowEmpty: true });
+  const grown = [...grownItems(read(known.bytes), read(bytes))].flatMap((id) => state.closedItems.get(id)?.text ?? []);
+  if (grown.length === 0) return;
+  throw new UsageError(
+    `You have added details to ${listOf(grown.map(quoted))} since the run closed it. Nothing was changed.`,
+    `Let the run take them up with \`${commandFor(state, 'run')}\`, then merge again.`,
+  );
 }
 
 function caveatsOn(state: RunState, merged: string): string[] {

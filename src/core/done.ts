@@ -79,7 +79,10 @@ function whyDone({ state, settings, items, prose }: Situation): string {
   const left = items.filter((item) => !item.required && !item.done).length;
   const aside = left > 0 ? ` (not required, and not done: ${count(left, 'item')})` : '';
   if (state.iterations.size === 0) {
-    const why = prose && settings.until ? `\`${oneLine(settings.until)}\` passed before any work` : 'no item is open';
+    const why =
+      prose && settings.until
+        ? `\`${oneLine(settings.until)}\` passed before any work`
+        : `no box is open in ${state.run.itemsFile ?? state.run.task}`;
     return `There was nothing to do: ${why}${aside} and every check passes.`;
   }
   const required = items.filter((item) => item.required).length;

@@ -121,6 +121,8 @@ export interface Header {
   billing: string;
   subscription: boolean;
   metered: boolean;
+  /** Set if the items are not in the task file. */
+  itemsFile?: string;
   checks: string[];
   until?: string;
   limits: Limits;

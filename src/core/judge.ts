@@ -8,8 +8,13 @@ export interface Judgement {
   undone: UndoneClaim[];
 }
 
-/** Which of an iteration's claims the results of the checks support. */
-export function judgeClaims(state: RunState, iteration: Iteration, results: CheckResult[]): Judgement {
+/** Which claims the results of the checks support. `grown` are items that the user has added to meanwhile. */
+export function judgeClaims(
+  state: RunState,
+  iteration: Iteration,
+  results: CheckResult[],
+  grown?: Set<string>,
+): Judgement {
   const broke = results.filter((result) => !result.passed && passedBefore(state, result)).map(({ command }) => command);
   const { assignment } = iteration.orientation;
   const assigned = new Set(assignment?.items.map((item) => item.id));
@@ -22,6 +27,7 @@ export function judgeClaims(state: RunState, iteration: Iteration, results: Chec
     const own = ownResults.get(item.id) ?? [];
     const failed = own.find((result) => !result.passed);
     if (failed) judgement.undone.push({ ...item, why: ownCheckFails(failed) });
+    else if (grown?.has(item.id)) judgement.undone.push({ ...item, why: 'the user has added details since' });
     else if (broke[0]) judgement.undone.push({ ...item, why: `it broke \`${oneLine(broke[0])}\`` });
     else if (own.length > 0) judgement.closed.push({ ...item, basis: 'check' });
     else judgement.closed.push({ ...item, basis: assigned.has(item.id) && hasChangeBehindIt ? 'claim' : 'doubtful' });

@@ -11,7 +11,7 @@ export interface Situation {
   settings: Settings;
   /** As they stand on the branch, with the checks of the user's copy. */
   items: Item[];
-  /** The user's copy has no items. */
+  /** The user's copy has no items, and the agent has written no plan of them. */
   prose: boolean;
   /** Labels: the chosen agent, then its fallbacks. */
   agents: string[];

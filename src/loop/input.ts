@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { refOf } from '../core/assign.ts';
-import type { ItemRef, Notice } from '../core/events.ts';
+import type { Notice } from '../core/events.ts';
+import { grownItems } from '../core/grown-items.ts';
 import type { InboxMessage } from '../core/ports/journal.ts';
-import type { Item, Task } from '../core/ports/tasks.ts';
+import type { Task } from '../core/ports/tasks.ts';
 import { iterationsInFlight } from '../core/state.ts';
 import { listOf, quoted } from '../core/text.ts';
 import type { Run } from './run.ts';
@@ -63,12 +64,9 @@ async function takeUpEdit({ tasks, store, journal, records }: Run, edited: Task,
   const holdsItems = path === tasks.path;
   const ancestor = known ? tasks.formats.read(path, known, { allowEmpty: true }) : edited;
   const carried = holdsItems ? tasks.formats.carryOver(ancestor, tasks.current, edited) : edited;
-  const reopened = closedBeforeTheyGrew(ancestor, edited, carried);
-  const merged = tasks.formats.mark(
-    carried,
-    reopened.map(({ id }) => id),
-    false,
-  );
+  const grown = grownItems(ancestor, edited);
+  const reopened = carried.items.filter((item) => item.done && grown.has(item.id)).map(refOf);
+  const merged = tasks.formats.mark(carried, [...grown], false);
   const tip = await store.edit(journal.state.tip, [{ path, bytes: merged.bytes }], 'Take up edits to the task\n');
 
   if (path === tasks.user.task.path) tasks.user = { ...tasks.user, task: edited };
@@ -77,24 +75,11 @@ async function takeUpEdit({ tasks, store, journal, records }: Run, edited: Task,
     tasks.current = merged;
   }
   tasks.remember(tip.commit, tasks.current);
-  const grown = listOf(reopened.map(({ text }) => quoted(text)));
-  const more = reopened.length > 0 ? ` Open again, since they have new details: ${grown}.` : '';
+  const names = listOf(reopened.map(({ text }) => quoted(text)));
+  const more = reopened.length > 0 ? ` Open again, since they have new details: ${names}.` : '';
   const notice = editNotice(`The user edited ${path}; go by it as it is now.${more}`);
   journal.record({ type: 'taken-up', tip, items: tasks.counts, notice, reopened });
   records.saveUserCopy(path, edited.bytes);
-}
-
-/** Items that the run has closed, and to which the user has added what no agent has seen. */
-function closedBeforeTheyGrew(before: Task, edited: Task, merged: Task): ItemRef[] {
-  const linesOf = ({ details }: Item) =>
-    details
-      .split('\n')
-      .filter((line) => !line.startsWith('Under: '))
-      .map((line) => line.trim());
-  const seen = new Map(before.items.map((item) => [item.id, new Set(['', ...linesOf(item)])]));
-  const closed = new Set(merged.items.filter((item) => item.done).map((item) => item.id));
-  const hasGrown = (item: Item) => linesOf(item).some((line) => seen.get(item.id)?.has(line) === false);
-  return edited.items.filter((item) => !item.done && closed.has(item.id) && hasGrown(item)).map(refOf);
 }
 
 function editNotice(text: string): Notice {

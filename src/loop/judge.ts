@@ -1,4 +1,5 @@
 import type { Check, EventPayloads, Revision, RunEvent } from '../core/events.ts';
+import { grownItems } from '../core/grown-items.ts';
 import { isGivenBack, judgeClaims } from '../core/judge.ts';
 import type { FileChange } from '../core/ports/git.ts';
 import { itemChecks, taskChecks } from '../core/situation.ts';
@@ -34,7 +35,9 @@ export async function judge(run: Run, iteration: Iteration, changes?: FileChange
     return;
   }
 
-  const judgement = judgeClaims(state, iteration, results);
+  // Beside other jobs, the user's edits are taken up while this one works.
+  const grown = orientation.parallel ? grownItems(await run.tasks.at(started.from), run.tasks.user.items) : undefined;
+  const judgement = judgeClaims(state, iteration, results, grown);
   const { broke, undone } = judgement;
   if (orientation.parallel && broke[0]) {
     return setAside(run, checkpoint, `it breaks \`${oneLine(broke[0])}\``, {

@@ -34,7 +34,8 @@ export class TaskBook {
   }
 
   get isProse(): boolean {
-    return this.user.items.items.length === 0;
+    const hasWrittenPlan = this.user.task.path !== this.path && this.current.items.length > 0;
+    return this.user.items.items.length === 0 && !hasWrittenPlan;
   }
 
   get brief(): string {

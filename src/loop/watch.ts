@@ -22,6 +22,8 @@ export class Watch {
   readonly #over = new AbortController();
   readonly #stopListening: () => void;
   #ending?: AgentEnding;
+  /** An agent may take a reply that was cut short for its last word, and a new iteration would fare no better. */
+  #usedUp?: CostLimit;
   #lastSignOfLife: number;
   #hasFinished = false;
 
@@ -46,7 +48,7 @@ export class Watch {
 
   /** Undefined unless loopctl ended it. */
   cutEnding(cost: Cost): AgentEnding | undefined {
-    const ending = this.#ending;
+    const ending = this.#ending ?? (this.#usedUp && this.#refusal(this.#usedUp));
     // The next iteration gets a new allowance, which is of use unless not one call fitted in this one.
     const spentItsAllowance = ending?.kind === 'cut' && ending.refusal?.limit === 'iteration_usd' && cost.calls > 0;
     return spentItsAllowance ? { ...ending, refusal: undefined } : ending;
@@ -67,6 +69,7 @@ export class Watch {
       this.onContext(event.contextTokens);
     }
     if (event.type === 'refused') this.#refuse(event.limit);
+    if (event.type === 'used-up') this.#usedUp = event.limit;
     if (event.type === 'usage-limit') this.#end({ kind: event.type, message: event.message, resetAt: event.resetAt });
     if (event.type === 'access-denied') this.#end({ kind: 'failed', message: event.message, fatal: true });
     if (event.type === 'failed') {
@@ -107,9 +110,13 @@ export class Watch {
   }
 
   #refuse(limit: CostLimit): void {
+    this.#end(this.#refusal(limit));
+  }
+
+  #refusal(limit: CostLimit): AgentEnding {
     const { settings } = this.#run;
     const value = (limit === 'iteration_usd' ? iterationAllowance(settings) : settings.limits[limit]) ?? 0;
-    this.#end({ kind: 'cut', reason: 'cost', detail: `it reached limits.${limit}`, refusal: { limit, value } });
+    return { kind: 'cut', reason: 'cost', detail: `it reached limits.${limit}`, refusal: { limit, value } };
   }
 
   async #keepTime(): Promise<void> {

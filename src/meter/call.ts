@@ -70,9 +70,8 @@ export async function meterCall(session: Session, call: Call): Promise<Ending | 
   budget.settle(hold, cost);
   if (usage) session.noteCharge(cost, usage, reply.usage?.input);
 
-  // An agent may take a reply that was cut short for its last word, and a new iteration would fare no better.
   const wasCutShort = (reply.finished || ending.type === 'cut') && usage && usage.output >= hold.output;
-  if (hold.lastOf && wasCutShort) session.stop({ type: 'refused', limit: hold.lastOf });
+  if (hold.lastOf && wasCutShort) session.noteUsedUp(hold.lastOf);
 
   const { login } = outbound;
   if (ending.type === 'error') session.noteError({ ...ending, login, round });

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { addCosts, NO_COST } from '../core/cost.ts';
 import type { Clock } from '../core/ports/clock.ts';
-import type { Cost, MeterEvent, SessionOptions } from '../core/ports/meter.ts';
+import type { Cost, CostLimit, MeterEvent, SessionOptions } from '../core/ports/meter.ts';
 import type { Account, Budget } from './budget.ts';
 import { type Call, meterCall } from './call.ts';
 import { findEndpoint } from './endpoints.ts';
@@ -85,6 +85,10 @@ export class Session {
     this.#total = addCosts(this.#total, cost);
     this.largestContext = Math.max(this.largestContext, usage.input + usage.output);
     this.#options.onEvent({ type: 'charged', total: this.#total, contextTokens });
+  }
+
+  noteUsedUp(limit: CostLimit): void {
+    this.#options.onEvent({ type: 'used-up', limit });
   }
 
   noteError(error: ProviderError): void {

@@ -25,5 +25,3 @@ export const taskFormats: TaskFormats = {
   review,
   carryOver,
 };
-
-export { isPrompt, itemFileNames } from './item-files.ts';

@@ -19,6 +19,7 @@ export function headerFacts(header: Header): [label: string, text: string][] {
   const facts: [string, string | undefined][] = [
     ['Agent', header.agent],
     ['Billing', header.subscription ? `${header.billing} · dollars are API-equivalent` : header.billing],
+    ['Plan', header.itemsFile],
     ['Checks', header.checks.join('\n') || 'none'],
     ['Until', header.until],
     ['Limits', limitsText(header.limits)],

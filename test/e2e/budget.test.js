@@ -103,3 +103,8 @@ test('the real key is in no child’s environment, journal, log or commit', asyn
   for (const name of ['git.env', 'notify.env']) expect(written[name]).toContain('PATH=');
   expect(Object.keys(written).filter((name) => written[name].includes(KEY))).toEqual([]);
 });
+
+test('an agent that stops at a reply which the ceiling cut short ends the run at once', async () => {
+  const { loopctl } = await meteredProject(() => ({ text: 'I was about to', usage: { output: 1_000_000 } }));
+  expect((await loopctl('--max-usd', '0.1')).status).toMatchObject({ outcome: 'max-cost', iterations: 1 });
+});

@@ -100,3 +100,11 @@ test('a config file with a name that is nearly right is refused', async () => {
   const { code, stderr } = await createProject({ 'loop.config.yml': 'limits: {usd: 1}\n' }).run(HONEST);
   expect([code, stderr]).toEqual([2, expect.stringContaining('Rename it to loop.config.yaml')]);
 });
+
+test('quoted boxes and a plan of plain bullets leave a task prose', async () => {
+  const task = 'Work through fix_plan.md. The issue said:\n\n> - [x] I searched first\n';
+  const project = createProject({ 'task.md': task, 'fix_plan.md': '- one\n- two\n' });
+  const { status } = await project.run(`echo '- two' > fix_plan.md; loop done`, ...PASSES);
+  expect(status).toMatchObject({ outcome: 'done', iterations: 1, items: { total: 0 } });
+  expect(project.show('fix_plan.md')).toBe('- two');
+});

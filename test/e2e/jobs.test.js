@@ -1,5 +1,7 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { createProject } from '../support/project.js';
+import { createProject, until } from '../support/project.js';
+import { PAUSE } from '../support/turns.js';
 
 const parallel = (...names) => ({
   'task.md': names.map((name, index) => `- [ ] T00${index + 1} [P] ${name}\n`).join(''),
@@ -72,4 +74,17 @@ test('after a crash, the work of every job is joined', async () => {
   await running.done;
   expect((await project.loopctl('resume', '--json')).status).toMatchObject({ outcome: 'done', iterations: 2 });
   expect(project.filesOn()).toEqual(['a.txt', 'b.txt', 'task.md']);
+});
+
+test('a detail that is added while its job works is not passed over', async () => {
+  const project = createProject({ 'task.md': '- [ ] T001 [P] a\n- [ ] T002 [P] b\n' });
+  const agent = `[ $LOOP_ITERATION -gt 2 ] || { ${PAUSE}; }; touch $LOOP_ITERATION; loop done`;
+  const { done } = project.startRun(agent, '--check', 'true', '--jobs', '2');
+  const paused = [await project.untilAgentMakes('paused', 0), await project.untilAgentMakes('paused', 1)];
+  project.write('task.md', '- [ ] T001 [P] a\n- [ ] T002 [P] b\n  - use dog\n');
+  fs.rmSync(paused[0]);
+  await until(() => project.events('taken-up').length > 0);
+  fs.rmSync(paused[1]);
+  expect((await done).status).toMatchObject({ outcome: 'done', iterations: 3 });
+  expect(project.prompt(3)).toContain('use dog');
 });

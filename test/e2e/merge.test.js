@@ -134,3 +134,13 @@ test('a merged task whose only checks are its items’ is done at no cost', asyn
   project.commit('Break it');
   expect((await project.run(HONEST)).status).toMatchObject({ outcome: 'done', iterations: 1, proved: ['one'] });
 });
+
+test('a committed detail that no agent has seen is not merged as done', async () => {
+  const project = await finishedRun();
+  project.write('task.md', '- [ ] one\n- [ ] two\n  - and more\n');
+  project.commit('Add a detail');
+  expect(await project.loopctl('merge')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('details to "two"'),
+  });
+});

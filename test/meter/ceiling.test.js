@@ -70,14 +70,14 @@ test.each([
 });
 
 test.each([
-  ['fills the cap that the ceiling set', 1_000_000, undefined, [{ type: 'refused', limit: 'usd' }]],
+  ['fills the cap that the ceiling set', 1_000_000, undefined, [{ type: 'used-up', limit: 'usd' }]],
   ['ends short of that cap', 300, undefined, []],
   ["fills the agent's own cap", 1_000_000, 300, []],
-])('a reply that %s', async (_, output, cap, refusals) => {
+])('a reply that %s', async (_, output, cap, events) => {
   const provider = await scriptedProvider(() => ({ usage: { output } }));
   const { call, eventsOf } = await meterFor(provider, { limits: { usd: 0.2 } });
   expect((await call('responses', { cap })).status).toBe(200);
-  expect(eventsOf('refused')).toEqual(refusals);
+  expect(eventsOf('used-up')).toEqual(events);
 });
 
 test("sessions share the run's limit, and each has its own allowance", async () => {

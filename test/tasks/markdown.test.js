@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { itemFileNames, taskFormats } from '../../src/tasks/formats.ts';
+import { taskFormats } from '../../src/tasks/formats.ts';
+import { itemFileNames } from '../../src/tasks/item-files.ts';
 import { idsOf, itemOf, read, refusalOf, textOf, textsOf, tick } from './support.js';
 
 const required = (task) => textsOf(task.items.filter((item) => item.required));

@@ -46,7 +46,7 @@ export async function planRun({ project, task: path, options }: RunRequest, stat
 
   const continued = state && { state, records: new FileRecords(project.catalogue.directoryOf(name)) };
   const user = await readUserTask(path, { files, asked: flags.items, continued });
-  const hasOwnItems = user.items === user.task && flags.items === undefined;
+  const hasOwnItems = user.items === user.task && user.task.items.length > 0 && flags.items === undefined;
   const unusedPlan = hasOwnItems ? await planNamedBy(user.task, files) : undefined;
 
   const config = await files.config();

@@ -3,7 +3,8 @@ import type { Task } from '../../core/ports/tasks.ts';
 import type { RunState } from '../../core/state.ts';
 import type { FileRecords } from '../../journal/records.ts';
 import type { UserTask } from '../../loop/task-book.ts';
-import { isPrompt, itemFileNames, taskFormats } from '../../tasks/formats.ts';
+import { taskFormats } from '../../tasks/formats.ts';
+import { isPrompt, itemFileNames } from '../../tasks/item-files.ts';
 import type { UserFiles } from './user-files.ts';
 
 interface Sources {
@@ -27,7 +28,14 @@ export async function readUserTask(path: string, { files, asked, continued }: So
   if (!isPrompt(task)) return { task, items: task };
 
   const plan = await planNamedBy(task, files);
-  return { task, items: plan ? await read(plan, true) : (planToBeWritten(task) ?? task) };
+  if (!plan) return { task, items: planToBeWritten(task) ?? task };
+  const items = await read(plan, true);
+  return { task, items: isPlainList(items) ? task : items };
+}
+
+/** An agent works through such a plan by deleting bullets, which it could not do in a file of items. */
+function isPlainList({ items, brief }: Task): boolean {
+  return items.length === 0 && /^\s*([-*+]|\d+[.)]) \S/m.test(brief);
 }
 
 export async function planNamedBy(task: Task, files: UserFiles): Promise<string | undefined> {

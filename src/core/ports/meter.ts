@@ -28,6 +28,8 @@ export type MeterEvent =
   | { type: 'charged'; total: Cost; contextTokens: number }
   /** A request can never fit. It and all later ones in the session get the refusal that stops the agent. */
   | { type: 'refused'; limit: CostLimit }
+  /** A reply took all that a limit had left, and was cut short there. The agent may still act on it. */
+  | { type: 'used-up'; limit: CostLimit }
   | { type: 'usage-limit'; message: string; resetAt?: number }
   /** A bad login or key, or no credit, in the provider's words. */
   | { type: 'access-denied'; message: string }

@@ -18,6 +18,8 @@ export function outlineMarkdown(source: Source): Outline {
   const page: Page = { source, lines, starts, boxes: [], headings: [], snippets: [], checks: [] };
   const { frontMatter, bodyLine } = splitFrontMatter(source.path, lines);
   scan(page, bodyLine);
+  // Such as those of an issue's template, in a prose task that quotes it.
+  if (page.boxes.every((box) => box.lead.includes('>'))) page.boxes = [];
 
   const prose = linesOutside(page.boxes, page, bodyLine, lines.length);
   for (const box of page.boxes) describe(box);
