@@ -105,6 +105,7 @@ test('the real key is in no child’s environment, journal, log or commit', asyn
 });
 
 test('an agent that stops at a reply which the ceiling cut short ends the run at once', async () => {
-  const { loopctl } = await meteredProject(() => ({ text: 'I was about to', usage: { output: 1_000_000 } }));
-  expect((await loopctl('--max-usd', '0.1')).status).toMatchObject({ outcome: 'max-cost', iterations: 1 });
+  const script = () => ({ text: 'I was about to', usage: { output: 1_000_000 } });
+  const { loopctl } = await meteredProject(script, { limits: { usd: 0.05 } });
+  expect((await loopctl()).status).toMatchObject({ outcome: 'max-cost', iterations: 1 });
 });
