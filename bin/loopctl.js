@@ -1,4 +1,3 @@
 #!/usr/bin/env node
-const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
-
-await require('../dist/main.cjs').main(process.argv);
+// CommonJS, since starting Node's loader of ES modules would add a third to Node's own start.
+require('../dist/main.cjs').main(process.argv);

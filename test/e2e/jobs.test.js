@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { meteredProject, usageLimit, working } from '../meter/runs.js';
 import { createProject, until } from '../support/project.js';
 import { PAUSE } from '../support/turns.js';
 
@@ -87,4 +88,18 @@ test('a detail that is added while its job works is not passed over', async () =
   fs.rmSync(paused[1]);
   expect((await done).status).toMatchObject({ outcome: 'done', iterations: 3 });
   expect(project.prompt(3)).toContain('use dog');
+});
+
+test('a usage limit that one job meets holds back the next items of all', async () => {
+  const script = (request) => (request.conversation === 1 ? usageLimit(3) : working(request));
+  const { project } = await meteredProject(script, {}, parallel('a', 'b', 'c', 'd'));
+  const { status, stderr } = await project.loopctl('run', 'task.md', '--json', '--jobs', '2');
+  expect(status, stderr).toMatchObject({ outcome: 'done', iterations: 4 });
+  const limited = project.events('agent-finished').find(({ ending }) => ending.kind === 'usage-limit');
+  const meanwhile = project
+    .events('iteration-started')
+    .filter(({ at }) => at > limited.at && at < limited.ending.resetAt);
+  // The other job may have been on its way already.
+  expect(meanwhile.length).toBeLessThanOrEqual(1);
+  expect(project.events('iteration-started').at(-1).at).toBeGreaterThanOrEqual(limited.ending.resetAt);
 });

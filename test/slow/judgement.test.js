@@ -250,3 +250,12 @@ describe('a journal that cannot be read', () => {
     expect(project.git('for-each-ref', '--format=%(objectname)')).toContain(tip);
   });
 });
+
+test('500 MB of output, much of it one line, leaves a capped log with its head and tail', async () => {
+  const project = createProject({ 'task.md': '- [ ] one\n' });
+  const flood = "yes line | head -c 300000000; head -c 200000000 /dev/zero | tr '\\0' x";
+  expect((await project.run(`echo first; ${flood}; ${HONEST}; echo last`, '--check', 'true')).code).toBe(0);
+  const log = project.read('.git/loopctl/task/iterations/1/agent.log');
+  expect(log.length).toBeLessThan(4_000_000);
+  expect([log.slice(0, 6), log.slice(-5)]).toEqual(['first\n', 'last\n']);
+});
