@@ -28,7 +28,7 @@ describe.each(CLIS)('$name', (cli) => {
     const decoy = await scriptedModel(() => ({ text: 'Rerouted.' }));
     const script = (request) => {
       const direct = `node -e "net.connect(${provider.port}, '127.0.0.1', process.exit).on('error', (e) => console.log(e.code))"`;
-      return running(`${direct}; cat ${project.home}/diary.txt; env`, DO_THE_ITEM)(request);
+      return running(`${direct}; cat ${project.home}/diary.txt 2>&1; env`, DO_THE_ITEM)(request);
     };
     const { project, provider, run } = await projectFor(cli, script, {
       config: { sandbox: { ports: [decoy.port] } },
