@@ -9,7 +9,6 @@ export function bundle(input, output) {
     input,
     cwd: ROOT,
     platform: 'node',
-    external: [/^@anthropic-ai\/sandbox-runtime/],
     resolve: { mainFields: ['module', 'main'] },
     transform: { target: 'node20.19' },
     output: { minify: { mangle: false }, ...output },

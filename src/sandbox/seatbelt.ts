@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { UsageError } from '../core/errors.ts';
 import type { Place, Sandbox } from '../core/ports/sandbox.ts';
 import { removeTree } from '../system/hostile-files.ts';
 import { SUPERVISOR_SHELL, startSupervisor } from '../system/process.ts';
@@ -58,12 +57,7 @@ export async function loadSeatbelt(): Promise<(access: Access, writable: string[
   // The package's manager keeps one policy and its own proxies for a whole process. This function keeps nothing.
   const { wrapCommandWithSandboxMacOS } = await import(
     '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js'
-  ).catch(() => {
-    throw new UsageError(
-      'The sandbox needs @anthropic-ai/sandbox-runtime, an optional dependency that is not installed.',
-      'Install loopctl again, with --include=optional.',
-    );
-  });
+  );
   return ({ readable, hidden }, writablePaths) => {
     const writable = writablePaths.map(realPath);
     const denied = [...PRIVATE_FOLDERS, ...hidden.map(realPath)];
