@@ -1,7 +1,7 @@
 import { UsageError } from '../core/errors.ts';
 import { grownItems } from '../core/grown-items.ts';
 import { commandFor } from '../core/situation.ts';
-import { carriedBesidesTheTask, type RunState } from '../core/state.ts';
+import { carriedBesidesTheTask, type RunState, taskFilesOf } from '../core/state.ts';
 import { statusOf } from '../core/status.ts';
 import { listOf, oneLine, quoted } from '../core/text.ts';
 import { RunBranch } from '../git/branch.ts';
@@ -34,7 +34,7 @@ export async function merge(
       return say('The run changed nothing, so there is nothing to merge. It is closed.', ...lines);
     }
     const records = new FileRecords(location.directory);
-    const takenUp = [run.task, run.itemsFile ?? run.task].flatMap((path) => {
+    const takenUp = taskFilesOf(run).flatMap((path) => {
       const bytes = records.readUserCopy(path);
       return bytes ? [{ path, bytes }] : [];
     });
@@ -64,8 +64,9 @@ function caveatsOn(state: RunState, merged: string): string[] {
   const carried = carriedBesidesTheTask(state.run);
   const caveats: string[] = [];
   if (outcome !== 'done') caveats.push(`The run had ended ${outcome}, not done.`);
-  if (merged !== state.tip.commit)
+  if (merged !== state.tip.commit) {
     caveats.push('Your own commits on its branch came too, and no check has run on them.');
+  }
   if (carried.length > 0) caveats.push(`Uncommitted files that it started with are now committed: ${listOf(carried)}.`);
   return caveats;
 }

@@ -7,6 +7,7 @@ import { commandLine, listOf } from '../core/text.ts';
 import { branchNameOf } from '../git/branch.ts';
 import { Repository } from '../git/repository.ts';
 import { Catalogue } from '../journal/catalogue.ts';
+import { listIfPresent } from '../system/durable-file.ts';
 
 /** The repository that loopctl was started in, and where its runs are kept. */
 export interface Project {
@@ -39,8 +40,9 @@ export async function openProject(directory = process.cwd()): Promise<Project> {
     cacheDirectory: resolve(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'loopctl', key),
     workspacesOf: ({ name, id }) => join(workspaces, `${digestOf(name)}-${id}`),
     workspacesNamed(name) {
-      const folders = fs.existsSync(workspaces) ? fs.readdirSync(workspaces) : [];
-      return folders.filter((folder) => folder.startsWith(digestOf(name))).map((folder) => join(workspaces, folder));
+      const prefix = digestOf(name);
+      const folders = listIfPresent(workspaces).filter((folder) => folder.startsWith(prefix));
+      return folders.map((folder) => join(workspaces, folder));
     },
   };
 }

@@ -20,8 +20,7 @@ export async function readStatus(project: Project, run: RunLocation, state = rea
   if (await hasLanded(project.repository, state)) {
     return statusOf({ ...state, closed: { type: 'closed', how: 'merged', at: state.lastEventAt } }, { running });
   }
-  const isSteered = new FileInbox(run.directory).pending().some(({ type }) => type === 'steer');
-  if (!isSteered || state.request) return status;
+  if (state.request || !new FileInbox(run.directory).hasGuidance()) return status;
   const next = ['blocked', 'done'].includes(String(status.outcome)) ? commandFor(state, 'resume') : status.next;
   return { ...status, reason: `${status.reason} Your guidance waits for the next iteration.`, next };
 }

@@ -181,6 +181,11 @@ export function failingChecks(state: RunState): CheckResult[] {
   return state.verification?.results.filter((result) => !result.passed && result.kind !== 'item') ?? [];
 }
 
-export function carriedBesidesTheTask({ carried, task, itemsFile }: NewEvent<'run-started'>): string[] {
-  return carried.filter((path) => path !== task && path !== itemsFile);
+/** The task, and then the file of its items if that is another. */
+export function taskFilesOf({ task, itemsFile }: { task: string; itemsFile?: string }): string[] {
+  return itemsFile === undefined ? [task] : [task, itemsFile];
+}
+
+export function carriedBesidesTheTask(run: NewEvent<'run-started'>): string[] {
+  return run.carried.filter((path) => !taskFilesOf(run).includes(path));
 }

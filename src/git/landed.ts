@@ -1,4 +1,4 @@
-import type { RunState } from '../core/state.ts';
+import { type RunState, taskFilesOf } from '../core/state.ts';
 import { RunBranch } from './branch.ts';
 import type { Repository } from './repository.ts';
 import { diffTrees, mergeCommits } from './trees.ts';
@@ -19,7 +19,7 @@ export async function hasLanded(repository: Repository, { run, tip }: RunState):
   const { git } = repository;
   const latest = hasUserCommits && (await repository.isAncestor(tip.commit, branchTip)) ? branchTip : tip.commit;
   const changed = (await diffTrees(git, run.start.commit, latest)).changes.map(({ path }) => path);
-  const code = changed.filter((path) => path !== run.task && path !== run.itemsFile);
+  const code = changed.filter((path) => !taskFilesOf(run).includes(path));
   const paths = new Set(code.length > 0 ? code : changed);
   // The base may have changed the same lines again since the squash, so each commit that could be it is tried.
   const range = run.baseCommit ? `${run.baseCommit}..${base}` : base;
@@ -28,7 +28,7 @@ export async function hasLanded(repository: Repository, { run, tip }: RunState):
   for (const candidate of new Set(touching.length > 0 ? [base, ...touching.slice(0, MOST_CANDIDATES)] : [])) {
     const { tree, conflicts } = await mergeCommits(git, candidate, latest);
     const stillToCome = (await diffTrees(git, candidate, tree)).changes.map(({ path }) => path);
-    const isBeside = (path: string) => !paths.has(path) && [run.task, run.itemsFile, ...run.carried].includes(path);
+    const isBeside = (path: string) => !paths.has(path) && [...taskFilesOf(run), ...run.carried].includes(path);
     if ([...conflicts, ...stillToCome].every(isBeside)) return true;
   }
   return false;

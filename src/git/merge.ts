@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { UsageError } from '../core/errors.ts';
 import type { RunEvent } from '../core/events.ts';
+import { taskFilesOf } from '../core/state.ts';
 import { commandLine, listOf } from '../core/text.ts';
 import { type Git, joinWithNul } from './command.ts';
 import type { Repository } from './repository.ts';
@@ -29,6 +30,9 @@ export interface MergeRequest {
 /** Whether the run has already taken in this content of a path, so that nothing is lost by replacing it. */
 type WasCarried = (path: string, blob: string | undefined) => boolean;
 
+/** The blob that the checkout's index has for each path. */
+type Staged = Map<string, string | undefined>;
+
 const UNFINISHED = ['MERGE_HEAD', 'CHERRY_PICK_HEAD', 'REVERT_HEAD', 'rebase-merge', 'rebase-apply'];
 
 /** Brings the run's work to its base, or changes nothing. After a crash it can be done again. */
@@ -48,8 +52,10 @@ export async function mergeRun(repository: Repository, request: MergeRequest): P
   const merged = isAhead && !squash ? tip : await commitTree(git, tree, parents, message);
   if (checkout) {
     const { changes } = await diffTrees(git, baseTip ?? (await emptyTree(git)), merged);
-    await refuseToOverwrite(git.with({}, checkout), changes, run, wasCarried);
-    await updateCheckout(git.with({}, checkout), changes, merged);
+    const inCheckout = git.with({}, checkout);
+    const staged = await stagedBlobs(inCheckout);
+    refuseToOverwrite(await pathsAtRisk(inCheckout, changes, staged, wasCarried), run);
+    await updateCheckout(inCheckout, changes, staged, merged);
   }
   await git.text(['update-ref', '-m', `loopctl: merge ${run.branch}`, `refs/heads/${run.base}`, merged, baseTip ?? '']);
 }
@@ -90,9 +96,8 @@ async function mergedTree(git: Git, baseTip: string, { run, tip, squash }: Merge
   return editTree(git, tree, theirs);
 }
 
-async function refuseToOverwrite(git: Git, changes: TreeChange[], run: MergeRequest['run'], wasCarried: WasCarried) {
+async function pathsAtRisk(git: Git, changes: TreeChange[], staged: Staged, wasCarried: WasCarried): Promise<string[]> {
   const dirty = new Set((await uncommittedFiles(git.directory)).map(({ path }) => path));
-  const staged = await stagedBlobs(git);
   const deleted = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
   const atRisk: string[] = [];
   for (const { path, before, after } of changes) {
@@ -101,8 +106,12 @@ async function refuseToOverwrite(git: Git, changes: TreeChange[], run: MergeRequ
     const isKnown = (blob?: string) => blob === before?.id || blob === after?.id || wasCarried(path, blob);
     if (!isKnown(staged.get(path)) || !isKnown(await blobOnDisk(git, path, deleted))) atRisk.push(path);
   }
+  return atRisk;
+}
+
+function refuseToOverwrite(atRisk: string[], run: MergeRequest['run']): void {
   if (atRisk.length === 0) return;
-  const isTheTask = atRisk.every((path) => path === run.task || path === run.itemsFile);
+  const isTheTask = atRisk.every((path) => taskFilesOf(run).includes(path));
   const first = isTheTask
     ? `Let the run take them up with \`${commandLine('loopctl', 'run', run.task)}\``
     : 'Commit, stash or move them';
@@ -112,8 +121,7 @@ async function refuseToOverwrite(git: Git, changes: TreeChange[], run: MergeRequ
   );
 }
 
-async function updateCheckout(git: Git, changes: TreeChange[], merged: string): Promise<void> {
-  const staged = changes.some(({ after }) => !after) ? await stagedBlobs(git) : new Map();
+async function updateCheckout(git: Git, changes: TreeChange[], staged: Staged, merged: string): Promise<void> {
   const paths = changes.filter(({ path, after }) => after || staged.has(path)).map(({ path }) => path);
   if (paths.length === 0) return;
   const restore = ['restore', `--source=${merged}`, '--staged', '--worktree', '--ignore-skip-worktree-bits'];
@@ -122,7 +130,7 @@ async function updateCheckout(git: Git, changes: TreeChange[], merged: string): 
   });
 }
 
-async function stagedBlobs(git: Git): Promise<Map<string, string | undefined>> {
+async function stagedBlobs(git: Git): Promise<Staged> {
   const lines = await git.list(['ls-files', '--stage', '-z']);
   return new Map(lines.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(' ')[1]]));
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { Revision, RunEvent } from '../core/events.ts';
 import { bookkeepingTest, fingerprintAfter } from '../core/fingerprint.ts';
 import type { FileEdit, Store } from '../core/ports/git.ts';
+import { taskFilesOf } from '../core/state.ts';
 import { replaceFile } from '../system/durable-file.ts';
 import { removeTree } from '../system/hostile-files.ts';
 import { FETCH, RunBranch } from './branch.ts';
@@ -40,7 +41,7 @@ export class GitStore implements Store {
       GIT_DIR: this.gitDirectory,
       GIT_WORK_TREE: rules,
     });
-    this.#isBookkeeping = bookkeepingTest([run.task, run.itemsFile ?? run.task]);
+    this.#isBookkeeping = bookkeepingTest(taskFilesOf(run));
   }
 
   /** The excludes are written last. */

@@ -24,6 +24,10 @@ export class FileInbox implements Inbox {
     return names.flatMap((name) => this.#read(name.slice(0, -'.json'.length)));
   }
 
+  hasGuidance(): boolean {
+    return this.pending().some(({ type }) => type === 'steer');
+  }
+
   remove(id: string): void {
     fs.rmSync(this.#pathOf(id), { force: true });
   }

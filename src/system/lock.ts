@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { codeOf, UsageError } from '../core/errors.ts';
+import { systemToolsPath } from './which.ts';
 
 export interface Lock {
   release(): void;
@@ -40,7 +41,7 @@ function openThenLock(path: string): number | undefined {
   const descriptor = fs.openSync(path, 'a');
   const { status, error } = spawnSync('flock', ['-xn', '3'], {
     stdio: ['ignore', 'ignore', 'ignore', descriptor],
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+    env: { PATH: systemToolsPath() },
   });
   if (status === 0) return descriptor;
   fs.closeSync(descriptor);

@@ -3,6 +3,7 @@ import { randomInt } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { processIds, readProcessFile, signalAll } from './process-tree.ts';
+import { systemToolsPath } from './which.ts';
 
 /** Finds a command's descendants where there is no PID namespace to hold them, by what they inherit. */
 export interface Marker {
@@ -17,7 +18,6 @@ const MOST_SWEEPS = 200;
 const SWEEP_PAUSE_MS = 2;
 /** Process ids do not come round again in less. */
 const PID_REUSE_MS = 1000;
-const TOOLS_PATH = `/usr/bin:/bin:${process.env.PATH}`;
 
 /** Also starts a watchdog, which kills the marked processes when loopctl dies. */
 export function createMarker(): Marker {
@@ -27,7 +27,7 @@ export function createMarker(): Marker {
   const script = sweepScript(mark);
   const watchdog = spawn('/bin/sh', ['-c', 'eval "$(cat)"'], {
     stdio: ['pipe', 'ignore', 'ignore'],
-    env: { PATH: TOOLS_PATH },
+    env: { PATH: systemToolsPath() },
     cwd: '/',
     detached: true,
   });
@@ -68,5 +68,5 @@ function sweepScript(mark: string): string {
 }
 
 function runScript(script: string): void {
-  spawnSync('/bin/sh', { input: script, env: { PATH: TOOLS_PATH } });
+  spawnSync('/bin/sh', { input: script, env: { PATH: systemToolsPath() } });
 }

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { systemToolsPath } from './which.ts';
 
 // Node gives a child sockets, on which `echo >/dev/stderr` and `cat /dev/stdin` fail. These are pipes and a file.
 
@@ -111,7 +112,7 @@ function takePipe(): { near: number; far: number } {
   const folder = fs.mkdtempSync(join(tmpdir(), 'loopctl-'));
   try {
     const paths = Array.from({ length: PIPES_PER_BATCH }, (_, index) => join(folder, String(index)));
-    execFileSync('mkfifo', paths, { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` } });
+    execFileSync('mkfifo', paths, { env: { PATH: systemToolsPath() } });
     for (const path of paths) {
       const near = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
       unusedPipes.push({ near, far: fs.openSync(path, fs.constants.O_WRONLY) });

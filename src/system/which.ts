@@ -10,6 +10,11 @@ export function which(program: string, searchPath = process.env.PATH ?? ''): str
     .find(isExecutableFile);
 }
 
+/** For the system's own tools, which are found even under cron's PATH or an odd one. */
+export function systemToolsPath(): string {
+  return `/usr/bin:/bin:${process.env.PATH}`;
+}
+
 function isExecutableFile(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

@@ -92,7 +92,7 @@ test('a detail that the user adds to a closed item opens it again', async () => 
   await project.run(HONEST, ...PASSES);
   project.write('task.md', '# A new title\n\n- [ ] one\n  - must stream\n- [ ] two\n');
   expect((await project.loopctl('run', 'task.md')).code).toBe(0);
-  expect(assignedIn(project).slice(0, 3)).toEqual(['one', 'two', 'one']);
+  expect(assignedIn(project)).toEqual(['one', 'two', 'one', 'Audit 1 claimed item']);
   expect(project.prompt(3)).toContain('must stream');
 });
 

@@ -2,6 +2,7 @@ import type { Flags } from '../../config/flags.ts';
 import { UsageError } from '../../core/errors.ts';
 import type { RunEvent } from '../../core/events.ts';
 import type { SharedRun } from '../../core/shared-run.ts';
+import { taskFilesOf } from '../../core/state.ts';
 import { commandLine, listOf, oneLine } from '../../core/text.ts';
 import { branchNameOf } from '../../git/branch.ts';
 import { hasLanded } from '../../git/landed.ts';
@@ -23,7 +24,7 @@ export async function refuseUnsafeStart({ repository }: Project, shared: SharedR
       'Continue it on the machine that started it.',
     );
   }
-  for (const path of new Set([run.task, run.itemsFile ?? run.task])) {
+  for (const path of taskFilesOf(run)) {
     const here = new UserFiles(repository, run.base).inCheckout(path);
     if (!here || shared.files[userCopyPath(path)] === here.toString('base64')) continue;
     if (await repository.git.ask(['--literal-pathspecs', 'ls-files', '--', path])) continue;

@@ -105,7 +105,7 @@ async function endingStands({ project, options }: RunRequest, plan: Plan, state:
     return false;
   }
   const directory = project.catalogue.directoryOf(plan.name);
-  if (new FileInbox(directory).pending().some((message) => message.type === 'steer')) return false;
+  if (new FileInbox(directory).hasGuidance()) return false;
   const records = new FileRecords(directory);
   const isEdited = Object.values(plan.user).some(({ path, bytes }) => {
     return Buffer.compare(bytes, records.readUserCopy(path) ?? Buffer.alloc(0)) !== 0;

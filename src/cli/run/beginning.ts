@@ -28,7 +28,7 @@ export interface Beginning {
 /** What a new run starts from. Nothing refers to it until its journal is made. */
 export async function planBeginning(request: RunRequest, plan: Plan): Promise<Beginning> {
   const { project, task } = request;
-  const { name, base, user, flags } = plan;
+  const { name, base, user, itemsFile, flags } = plan;
   const branch = new RunBranch(project.repository, name);
   await Promise.all([requireRecentGit(), refuseObstacles(request, plan, branch)]);
   const { leftOut, ...start } = await buildStart(project.repository, {
@@ -38,7 +38,6 @@ export async function planBeginning(request: RunRequest, plan: Plan): Promise<Be
     includeUncommitted: flags.includeUncommitted ?? false,
     copy: plan.settings.workspace.copy,
   });
-  const itemsFile = user.items === user.task ? undefined : user.items.path;
   const identity = { version: JOURNAL_VERSION, id: newRunId(), name, task, itemsFile, branch: branch.name, base };
   return { run: { type: 'run-started', ...identity, ...start }, leftOut };
 }

@@ -29,7 +29,7 @@ export function headerOf(plan: Plan, { agents, sandbox }: Equipment, outset: Out
     billing: first?.agent.billing ?? '',
     subscription: first?.agent.subscription ?? false,
     metered: settings.meter === 'proxy',
-    itemsFile: plan.user.items === plan.user.task ? undefined : plan.user.items.path,
+    itemsFile: plan.itemsFile,
     checks: outset.checks,
     until: settings.until,
     limits: { ...settings.limits, iteration_usd: iterationAllowance(settings) },

@@ -27,6 +27,8 @@ export interface Plan {
   flags: Flags;
   settings: Settings;
   user: UserTask;
+  /** Set if the items are not in the task file. */
+  itemsFile?: string;
   /** A file of items that the task names, though it has its own. */
   unusedPlan?: string;
   template: string;
@@ -46,7 +48,8 @@ export async function planRun({ project, task: path, options }: RunRequest, stat
 
   const continued = state && { state, records: new FileRecords(project.catalogue.directoryOf(name)) };
   const user = await readUserTask(path, { files, asked: flags.items, continued });
-  const hasOwnItems = user.items === user.task && user.task.items.length > 0 && flags.items === undefined;
+  const itemsFile = user.items === user.task ? undefined : user.items.path;
+  const hasOwnItems = itemsFile === undefined && user.task.items.length > 0 && flags.items === undefined;
   const unusedPlan = hasOwnItems ? await planNamedBy(user.task, files) : undefined;
 
   const config = await files.config();
@@ -54,7 +57,7 @@ export async function planRun({ project, task: path, options }: RunRequest, stat
     resolveSettings({ config, task: version, flags, scheduled: options.scheduled });
   const settings = { ...settingsWith(user.task), remote: options.remote };
   const template = await chooseTemplate(project.repository, settings.prompt, files);
-  return { name, base, flags, settings, user, unusedPlan, template, files, settingsWith };
+  return { name, base, flags, settings, user, itemsFile, unusedPlan, template, files, settingsWith };
 }
 
 /** Changes when the run deserves another try: new checks, another agent, or more that it may do. */
